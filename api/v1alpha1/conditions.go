@@ -1,0 +1,99 @@
+package v1alpha1
+
+import "github.com/fluxcd/pkg/apis/meta"
+
+// Annotations and other keys.
+const (
+	// AnnotationRequestedAt makes the track poll now, bypassing caches, whenever its value changes.
+	AnnotationRequestedAt = meta.ReconcileRequestAnnotation
+	// AnnotationApprove approves one digest and clears its rejection.
+	AnnotationApprove = "imagetrack.dev/approve"
+	// AnnotationReject rejects one digest, or several separated by commas. It wins over approval.
+	AnnotationReject = "imagetrack.dev/reject"
+	// AnnotationSavedStrategy holds a StatefulSet's own update strategy while imagetrack steers it.
+	AnnotationSavedStrategy = "imagetrack.dev/saved-strategy"
+	// Finalizer keeps a deleted track until its StatefulSets are released and its pull request is withdrawn.
+	Finalizer = "imagetrack.dev/finalizer"
+	// FieldManager is the name under which the operator writes.
+	FieldManager = "imagetrack"
+)
+
+// Conditions that sum up a track.
+const (
+	// ConditionReady is true when the delivered pin is in every destination and healthy, and nothing is broken.
+	ConditionReady = meta.ReadyCondition
+	// ConditionReconciling is present while the operator is working towards Ready.
+	ConditionReconciling = meta.ReconcilingCondition
+	// ConditionStalled is present while only a person or a new digest can help.
+	ConditionStalled = meta.StalledCondition
+	// ConditionUpToDate is true when the registry's latest digest is the delivered pin.
+	ConditionUpToDate = "UpToDate"
+	// ConditionPinAvailable is true when every digest in use can be pulled.
+	ConditionPinAvailable = "PinAvailable"
+	// ConditionNodeCacheUsed is true when pods start from the node's copy of the image.
+	ConditionNodeCacheUsed = "NodeCacheUsed"
+)
+
+// Conditions that report one part of a track. Ready is derived from them.
+const (
+	// ConditionResolved is true when the spec is usable and the last look-up succeeded.
+	ConditionResolved = "Resolved"
+	// ConditionWorkloadsFound is true when each entry of spec.workloads picks a workload that runs the image.
+	ConditionWorkloadsFound = "WorkloadsFound"
+	// ConditionGitSynced is true when the base branch was read and nothing stops a pin from being pushed or proposed.
+	ConditionGitSynced = "GitSynced"
+	// ConditionRetained is true when retention holds every digest that it should. It does not affect Ready.
+	ConditionRetained = "Retained"
+)
+
+// Reasons for a track that works or waits.
+const (
+	ReasonSucceeded       = meta.SucceededReason
+	ReasonProgressing     = meta.ProgressingReason
+	ReasonSuspended       = meta.SuspendedReason
+	ReasonWaitingForGate  = "WaitingForGate"
+	ReasonPullRequestOpen = "PullRequestOpen"
+	ReasonHeld            = "Held"
+	ReasonRejected        = "Rejected"
+)
+
+// Reasons for a fault in the spec or in access.
+const (
+	ReasonInvalidSpec          = "InvalidSpec"
+	ReasonInvalidKey           = "InvalidKey"
+	ReasonSecretNotFound       = "SecretNotFound"
+	ReasonInvalidSecret        = "InvalidSecret"
+	ReasonAuthenticationFailed = "AuthenticationFailed"
+	ReasonHostNotAllowed       = "HostNotAllowed"
+	ReasonRateLimited          = "RateLimited"
+	ReasonLimitExceeded        = "LimitExceeded"
+)
+
+// Reasons for a fault at the registry.
+const (
+	ReasonTagNotFound         = "TagNotFound"
+	ReasonRegistryUnavailable = "RegistryUnavailable"
+	ReasonDigestMissing       = "DigestMissing"
+	ReasonRetentionFailed     = "RetentionFailed"
+)
+
+// Reasons for a fault in a destination.
+const (
+	ReasonNoMatch               = "NoMatch"
+	ReasonConflict              = "Conflict"
+	ReasonRepositoryNotFound    = "RepositoryNotFound"
+	ReasonBranchNotFound        = "BranchNotFound"
+	ReasonPathNotFound          = "PathNotFound"
+	ReasonHostKeyUnknown        = "HostKeyUnknown"
+	ReasonPushRefused           = "PushRefused"
+	ReasonGitUnavailable        = "GitUnavailable"
+	ReasonForgeUnavailable      = "ForgeUnavailable"
+	ReasonPullRequestEdited     = "PullRequestEdited"
+	ReasonRollbackDeclined      = "RollbackDeclined"
+	ReasonWorkloadNotFound      = "WorkloadNotFound"
+	ReasonPatchRefused          = "PatchRefused"
+	ReasonRolloutFailed         = "RolloutFailed"
+	ReasonPullPolicyNever       = "PullPolicyNever"
+	ReasonPullPolicyAlways      = "PullPolicyAlways"
+	ReasonOverriddenByAdmission = "OverriddenByAdmission"
+)

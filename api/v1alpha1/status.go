@@ -1,0 +1,215 @@
+package v1alpha1
+
+import (
+	"github.com/fluxcd/pkg/apis/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Bounds of the lists in status.
+const (
+	MaxCandidates = 8
+	MaxHistory    = 16
+	MaxRejected   = 32
+	MaxMissing    = 32
+	MaxWorkloads  = 256
+	MaxFiles      = 32
+	MaxSkipped    = 16
+	MaxPlatforms  = 32
+	// MaxMessage is the length of the longest message, in characters.
+	MaxMessage = 1024
+)
+
+// ImageTrackStatus is everything that the operator remembers about a track.
+type ImageTrackStatus struct {
+	// ObservedGeneration is the generation of the spec that was last acted on.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	meta.ReconcileRequestStatus `json:",inline"`
+
+	// Conditions say whether the track works, and what holds a pin back.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=16
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Image is the normalised spec.image that this status describes. The track
+	// starts afresh when it changes.
+	// +optional
+	Image string `json:"image,omitempty"`
+
+	// Latest is what the registry says.
+	// +optional
+	Latest *Sighting `json:"latest,omitempty"`
+
+	// Candidates are the digests that wait at a gate, newest first.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	Candidates []Candidate `json:"candidates,omitempty"`
+
+	// Pin is what belongs in every destination.
+	// +optional
+	Pin *Pin `json:"pin,omitempty"`
+
+	// History lists the pins that reached a destination, newest first.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	History []HistoryEntry `json:"history,omitempty"`
+
+	// Rejected lists digests that are not delivered again unless approved or held, newest first.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	Rejected []Rejection `json:"rejected,omitempty"`
+
+	// Missing lists digests in use that the registry no longer serves.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	Missing []Digest `json:"missing,omitempty"`
+
+	// Git is what the base branch holds.
+	// +optional
+	Git *GitStatus `json:"git,omitempty"`
+
+	// Workloads are the matching workloads and their rollouts.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	Workloads []WorkloadStatus `json:"workloads,omitempty"`
+}
+
+// Sighting is a digest that a tag was seen to point at.
+type Sighting struct {
+	// Tag is the followed or selected tag.
+	Tag string `json:"tag"`
+	// Digest is the top-level digest, the index's for a multi-platform image.
+	Digest Digest `json:"digest"`
+	// FirstSeen is when the operator first saw the tag point at it.
+	FirstSeen metav1.Time `json:"firstSeen"`
+}
+
+// Candidate is a digest on its way to becoming the pin.
+type Candidate struct {
+	Sighting `json:",inline"`
+
+	// WaitingFor names what holds it back: platforms, signers, minAge, approval,
+	// windows, hold or registry.
+	// +optional
+	WaitingFor string `json:"waitingFor,omitempty"`
+	// Message says until when, or what would let it pass.
+	// +optional
+	Message string `json:"message,omitempty"`
+	// Approved is true once a person has approved this digest.
+	// +optional
+	Approved bool `json:"approved,omitempty"`
+}
+
+// Build describes an image. Its text comes from whoever built the image.
+type Build struct {
+	// Version is the label org.opencontainers.image.version.
+	// +optional
+	Version string `json:"version,omitempty"`
+	// Revision is the label org.opencontainers.image.revision.
+	// +optional
+	Revision string `json:"revision,omitempty"`
+	// Source is the label org.opencontainers.image.source.
+	// +optional
+	Source string `json:"source,omitempty"`
+	// Created is when the image was built.
+	// +optional
+	Created *metav1.Time `json:"created,omitempty"`
+	// Platforms are the platforms that the image runs on.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	Platforms []string `json:"platforms,omitempty"`
+	// Size is the compressed size in bytes of one platform's image, linux/amd64 if there is one.
+	// +optional
+	Size int64 `json:"size,omitempty"`
+}
+
+// PinOrigin says why a digest is the pin.
+type PinOrigin string
+
+// The origins of a pin.
+const (
+	// OriginTag is a digest that the tag pointed at, and that passed the gates.
+	OriginTag PinOrigin = "Tag"
+	// OriginHold is the digest in spec.hold.
+	OriginHold PinOrigin = "Hold"
+	// OriginRollback is an earlier pin that the track returned to.
+	OriginRollback PinOrigin = "Rollback"
+	// OriginAdopted is the digest that a destination already held.
+	OriginAdopted PinOrigin = "Adopted"
+)
+
+// Pin is the tag and digest that belong in every destination.
+type Pin struct {
+	// Tag is written in front of the digest.
+	Tag string `json:"tag"`
+	// Digest is the pinned digest.
+	Digest Digest `json:"digest"`
+	// Short is the digest's first twelve hex digits.
+	// +optional
+	Short string `json:"short,omitempty"`
+	// Since is when it became the pin.
+	Since metav1.Time `json:"since"`
+	// Origin says why it is the pin: Tag, Hold, Rollback or Adopted.
+	// +optional
+	Origin PinOrigin `json:"origin,omitempty"`
+
+	Build `json:",inline"`
+}
+
+// Outcome is how a pin fared.
+type Outcome string
+
+// The outcomes of a pin.
+const (
+	OutcomeAdopted   Outcome = "Adopted"
+	OutcomeDelivered Outcome = "Delivered"
+	OutcomeHealthy   Outcome = "Healthy"
+	OutcomeFailed    Outcome = "Failed"
+)
+
+// HistoryEntry is a pin that reached the base branch or a pod template.
+type HistoryEntry struct {
+	// Tag is the pin's tag.
+	Tag string `json:"tag"`
+	// Digest is the pin's digest.
+	Digest Digest `json:"digest"`
+	// Since is when it was delivered or adopted.
+	Since metav1.Time `json:"since"`
+	// Outcome is Adopted, Delivered, Healthy or Failed.
+	Outcome Outcome `json:"outcome"`
+
+	Build `json:",inline"`
+}
+
+// RejectionReason says what rejected a digest.
+type RejectionReason string
+
+// The reasons for a rejection.
+const (
+	RejectedByRollout     RejectionReason = "RolloutFailed"
+	RejectedByPullRequest RejectionReason = "PullRequestClosed"
+	RejectedByAnnotation  RejectionReason = "Annotation"
+	RejectedByRevert      RejectionReason = "Reverted"
+)
+
+// Rejection is a digest that is not delivered again unless approved or held.
+type Rejection struct {
+	// Digest is the rejected digest.
+	Digest Digest `json:"digest"`
+	// Reason is RolloutFailed, PullRequestClosed, Annotation or Reverted.
+	Reason RejectionReason `json:"reason"`
+	// Message says what happened.
+	// +optional
+	Message string `json:"message,omitempty"`
+	// At is when it was rejected.
+	At metav1.Time `json:"at"`
+}

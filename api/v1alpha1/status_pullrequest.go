@@ -1,0 +1,34 @@
+package v1alpha1
+
+// PullRequestState is where a pull request is in its life.
+type PullRequestState string
+
+// The states of a pull request.
+const (
+	PullRequestOpen   PullRequestState = "Open"
+	PullRequestMerged PullRequestState = "Merged"
+	// PullRequestClosed was closed by a person, unmerged.
+	PullRequestClosed PullRequestState = "Closed"
+	// PullRequestWithdrawn was closed by imagetrack, and rejects nothing.
+	PullRequestWithdrawn PullRequestState = "Withdrawn"
+)
+
+// PullRequestStatus is a track's current or last pull request.
+type PullRequestStatus struct {
+	// URL is the pull request's page.
+	URL string `json:"url"`
+	// State is Open, Merged, Closed (by a person) or Withdrawn (by imagetrack).
+	State PullRequestState `json:"state"`
+	// Number is the pull request's number in its repository.
+	// +optional
+	Number int64 `json:"number,omitempty"`
+	// Branch is the branch that holds the proposal.
+	// +optional
+	Branch string `json:"branch,omitempty"`
+	// Digest is the digest that it proposes for this track.
+	// +optional
+	Digest Digest `json:"digest,omitempty"`
+	// Frozen is true once it has an approving review: newer digests wait for the next one.
+	// +optional
+	Frozen bool `json:"frozen,omitempty"`
+}

@@ -1,0 +1,28 @@
+// Package plaintext makes text from a registry, a Git server or a pod safe to
+// show in status, commits and terminals.
+package plaintext
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Line returns s as one line of at most limit characters, without control or
+// formatting characters. A line that was cut ends in an ellipsis.
+func Line(s string, limit int) string {
+	visible := strings.Map(func(c rune) rune {
+		switch {
+		case unicode.IsSpace(c):
+			return ' '
+		case !unicode.IsPrint(c):
+			return -1
+		default:
+			return c
+		}
+	}, strings.ToValidUTF8(s, "?"))
+	line := []rune(strings.Join(strings.Fields(visible), " "))
+	if len(line) > limit {
+		line = append(line[:limit-1], '…')
+	}
+	return string(line)
+}

@@ -1,0 +1,17 @@
+package plaintext
+
+import "testing"
+
+func TestLineIsOneBoundedVisibleLine(t *testing.T) {
+	for text, want := range map[string]string{
+		" a\r\n\tb ":      "a b",
+		"\x1b[31mred":     "[31mred",
+		"a\u202eb\u2028c": "ab c",
+		"bad\xff":         "bad?",
+		"東京東京東京東京東京":      "東京東京東京東…",
+	} {
+		if got := Line(text, 8); got != want {
+			t.Errorf("Line(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
