@@ -1,0 +1,166 @@
+// Package registry owns all traffic with container registries: look-ups,
+// credentials, limits, signatures and retention. Whatever it remembers belongs
+// to one Access, so that nobody learns what other credentials saw.
+package registry
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/netguard"
+)
+
+// Bounds on what a Client remembers. The least recently used entry goes first.
+const (
+	maxSessions = 20_000
+	maxHosts    = 2_000
+	maxPools    = 256
+	memoBudget  = 16 << 20
+	tagsBudget  = 64 << 20
+)
+
+// Options configure a Client.
+type Options struct {
+	Guard netguard.Guard
+	// CloudAuth lends the process's cloud identity to an Access with a Provider.
+	CloudAuth bool
+	// Observe, if set, is called once for each look-up that was really sent.
+	Observe func(host string, err error)
+	// MaxWait, if set, is how long a call queues behind others to a slow
+	// registry before it returns ErrBusy. It keeps a worker pool free for the
+	// other registries.
+	MaxWait time.Duration
+}
+
+// Access is a repository and the means to reach it.
+type Access struct {
+	Repository image.Repository
+	// Endpoint, if set, is the HOST[:PORT] that is dialled instead of the repository's.
+	Endpoint string
+	// Insecure allows plain HTTP. It never turns certificate checks off.
+	Insecure bool
+	TLS      netguard.TLS
+	// Credentials are tried in turn. With none, access is anonymous.
+	Credentials []Credential
+	// Provider is aws, gcp or azure, whose identity is tried before Credentials.
+	Provider string
+}
+
+// address is the HOST[:PORT] that is dialled.
+func (a Access) address() string {
+	host := a.Repository.Host
+	if a.Endpoint != "" {
+		host = image.NormaliseHost(a.Endpoint)
+	}
+	if host == image.DockerHub {
+		return "registry-1.docker.io"
+	}
+	return host
+}
+
+// Client talks to registries. It is safe for concurrent use.
+type Client struct {
+	options Options
+	now     func() time.Time
+	// patience is how long a registry may stay silent during a request.
+	patience time.Duration
+
+	mu       sync.Mutex
+	pools    *simplelru.LRU[key, *netguard.Transport]
+	hosts    *simplelru.LRU[key, *host]
+	accounts *simplelru.LRU[key, *pause]
+	sessions *simplelru.LRU[key, *session]
+
+	heads    *memo[head]
+	tags     *memo[[]string]
+	children *memo[[]image.Digest]
+	details  *memo[Details]
+}
+
+// New returns a Client. It makes no connection.
+func New(o Options) *Client {
+	return &Client{
+		options:  o,
+		now:      time.Now,
+		patience: 15 * time.Second,
+		pools:    newLRU(maxPools, func(_ key, pool *netguard.Transport) { pool.CloseIdleConnections() }),
+		hosts:    newLRU[key, *host](maxHosts, nil),
+		accounts: newLRU[key, *pause](maxSessions, nil),
+		sessions: newLRU[key, *session](maxSessions, nil),
+		heads:    newMemo(memoBudget, func(head) int { return 0 }),
+		tags:     newMemo(tagsBudget, textSize[string]),
+		children: newMemo(memoBudget, textSize[image.Digest]),
+		details:  newMemo(memoBudget, Details.footprint),
+	}
+}
+
+// session returns the state that belongs to a.
+func (c *Client) session(a Access) (*session, error) {
+	poolKey := keyOf(string(a.TLS.CA), string(a.TLS.Cert), string(a.TLS.Key))
+	hostKey := keyOf(string(poolKey[:]), a.address(), strconv.FormatBool(a.Insecure))
+	identity := []string{string(hostKey[:]), a.Provider}
+	for _, credential := range a.Credentials {
+		identity = append(identity, credential.Username, credential.Password, credential.IdentityToken, credential.RegistryToken)
+	}
+	accountKey := keyOf(identity...)
+	sessionKey := keyOf(string(accountKey[:]), a.Repository.Host, a.Repository.Path)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s, ok := c.sessions.Get(sessionKey); ok {
+		return s, nil
+	}
+	pool, ok := c.pools.Get(poolKey)
+	if !ok {
+		var err error
+		if pool, err = c.options.Guard.Transport(a.TLS); err != nil {
+			return nil, err
+		}
+		c.pools.Add(poolKey, pool)
+	}
+	s := &session{
+		client:      c,
+		key:         sessionKey,
+		repository:  a.Repository,
+		credentials: distinct(a.Credentials),
+		provider:    a.Provider,
+		host:        getOrAdd(c.hosts, hostKey, func() *host { return newHost(a.address(), a.Insecure, pool) }),
+		throttle:    getOrAdd(c.accounts, accountKey, func() *pause { return new(pause) }),
+	}
+	c.sessions.Add(sessionKey, s)
+	return s, nil
+}
+
+// key identifies a list of strings without keeping them.
+type key [sha256.Size]byte
+
+func keyOf(parts ...string) key {
+	text := make([]byte, 0, 256)
+	for _, part := range parts {
+		text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
+	}
+	return sha256.Sum256(text)
+}
+
+func newLRU[K comparable, V any](size int, evicted func(K, V)) *simplelru.LRU[K, V] {
+	cache, err := simplelru.NewLRU(size, evicted)
+	if err != nil {
+		panic(err) // only for a size below one
+	}
+	return cache
+}
+
+func getOrAdd[K comparable, V any](cache *simplelru.LRU[K, V], k K, create func() V) V {
+	value, ok := cache.Get(k)
+	if !ok {
+		value = create()
+		cache.Add(k, value)
+	}
+	return value
+}

@@ -1,0 +1,177 @@
+package registry
+
+import (
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+)
+
+const (
+	// Reads and writes queue apart, so that a long copy never holds up a poll.
+	maxReadsPerHost  = 8
+	maxWritesPerHost = 4
+
+	minPause      = time.Second
+	maxPause      = time.Minute
+	maxRetryAfter = 6 * time.Hour
+	congestion    = 2 * time.Second
+)
+
+// host is what is known of a server regardless of credentials.
+type host struct {
+	address  string
+	insecure bool
+	pool     http.RoundTripper
+	lanes    [2]lane
+	// down holds requests back while the server cannot be reached.
+	down pause
+
+	mu sync.Mutex
+	// scheme is the one that last worked for an insecure host.
+	scheme string
+	// challenge spares each new repository a request that would only be refused.
+	challenge *challenge
+	// silentTo is the session that last timed out, with no response to anyone since.
+	silentTo *session
+}
+
+func newHost(address string, insecure bool, pool http.RoundTripper) *host {
+	h := &host{address: address, insecure: insecure, pool: pool}
+	h.lanes[pull].slots = make(chan struct{}, maxReadsPerHost)
+	h.lanes[push].slots = make(chan struct{}, maxWritesPerHost)
+	return h
+}
+
+func (h *host) answered() {
+	h.down.clear()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.silentTo = nil
+}
+
+// silent records a timeout, and reports whether it speaks for the whole host.
+// One repository can hang alone, as behind a pull-through cache.
+func (h *host) silent(s *session) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.silentTo == nil {
+		h.silentTo = s
+	}
+	return h.silentTo != s
+}
+
+func (h *host) busy() *fault {
+	// The spread keeps those who were turned away from returning together.
+	retryAt := time.Now().Add(congestion/4 + rand.N(congestion)) //nolint:gosec // jitter
+	return faultf(ErrBusy, "%s is slow to answer, and other requests to it are still waiting", h.address).until(retryAt)
+}
+
+// lane limits the operations in flight.
+type lane struct {
+	slots chan struct{}
+
+	mu             sync.Mutex
+	congestedUntil time.Time
+}
+
+// enter takes a slot. Once one caller has waited in vain for maxWait, the next
+// ones do not wait at all for a while.
+func (l *lane) enter(ctx context.Context, maxWait time.Duration) bool {
+	select {
+	case l.slots <- struct{}{}:
+		return true
+	default:
+	}
+	l.mu.Lock()
+	congested := time.Now().Before(l.congestedUntil)
+	l.mu.Unlock()
+	if congested {
+		return false
+	}
+	var expired <-chan time.Time
+	if maxWait > 0 {
+		expired = time.After(maxWait)
+	}
+	select {
+	case l.slots <- struct{}{}:
+		return true
+	case <-expired:
+		l.mu.Lock()
+		l.congestedUntil = time.Now().Add(congestion)
+		l.mu.Unlock()
+	case <-ctx.Done():
+	}
+	return false
+}
+
+func (l *lane) leave() { <-l.slots }
+
+// pause is a back-off. It grows with the age of the fault rather than with the
+// number of failures, which would depend on the number of tracks.
+type pause struct {
+	mu    sync.Mutex
+	since time.Time
+	cause *fault
+}
+
+func backOff(since, now time.Time) time.Duration {
+	return min(max(now.Sub(since)/4, minPause), maxPause)
+}
+
+// start holds requests back for wait, or for the back-off if that is longer.
+func (p *pause) start(cause *fault, now time.Time, wait time.Duration) *fault {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.cause == nil {
+		p.since = now
+	} else {
+		cause = cause.until(p.cause.retryAt)
+	}
+	p.cause = cause.until(now.Add(max(wait, backOff(p.since, now))))
+	return p.cause
+}
+
+// check returns the cause while the pause lasts.
+func (p *pause) check(now time.Time) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.cause != nil && now.Before(p.cause.retryAt) {
+		return p.cause
+	}
+	return nil
+}
+
+func (p *pause) clear() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cause = nil
+}
+
+// expire forgets a pause that is over. One that is not stands, even though a
+// request sent before it began has succeeded.
+func (p *pause) expire(now time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.cause != nil && !now.Before(p.cause.retryAt) {
+		p.cause = nil
+	}
+}
+
+// retryAfter reads the header of that name: seconds, or a date by the server's clock.
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
+	}
+	at, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	if date, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = date
+	}
+	return min(max(at.Sub(now), 0), maxRetryAfter)
+}

@@ -1,0 +1,103 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"imagetrack.dev/imagetrack/internal/image"
+)
+
+// Resolve returns the top-level digest that tag points at, or ErrNotFound.
+//
+// Here and in the other look-ups, the answer to a request that was sent for an
+// equal Access at or after notBefore is used again, also while it is in flight.
+func (c *Client) Resolve(ctx context.Context, a Access, tag string, notBefore time.Time) (image.Digest, error) {
+	if !image.ValidTag(tag) {
+		return "", faultf(ErrNotFound, "%.140q is not a tag: use letters, digits, _ . and -", tag)
+	}
+	s, err := c.session(a)
+	if err != nil {
+		return "", err
+	}
+	found, err := c.heads.get(ctx, s, query[head]{subject: tag, notBefore: notBefore, observed: true, ask: func(ctx context.Context) (head, error) {
+		sent := c.now()
+		found, err := s.head(ctx, pull, tag)
+		if found.digest != "" {
+			c.heads.put(s, string(found.digest), found, sent)
+		}
+		return found, err
+	}})
+	if err == nil && found.digest == "" {
+		err = faultf(ErrNotFound, "tag %s was not found in %s: push it, or correct the image's name", tag, a.Repository)
+	}
+	return found.digest, err
+}
+
+// Exists reports whether the registry has the manifest d. A tag that resolved
+// to d answers this too. The result is false without an error only for a 404.
+func (c *Client) Exists(ctx context.Context, a Access, d image.Digest, notBefore time.Time) (bool, error) {
+	s, err := c.sessionFor(a, d)
+	if err != nil {
+		return false, err
+	}
+	found, err := s.exists(ctx, d, notBefore)
+	return found.digest != "", err
+}
+
+func (s *session) exists(ctx context.Context, d image.Digest, notBefore time.Time) (head, error) {
+	return s.client.heads.get(ctx, s, query[head]{subject: string(d), notBefore: notBefore, observed: true, ask: func(ctx context.Context) (head, error) {
+		return s.head(ctx, pull, string(d))
+	}})
+}
+
+// Complete reports whether d exists and, if it is an index, so does every
+// manifest below it. A registry's clean-up can take those and leave the index.
+func (c *Client) Complete(ctx context.Context, a Access, d image.Digest, notBefore time.Time) (bool, error) {
+	s, err := c.sessionFor(a, d)
+	if err != nil {
+		return false, err
+	}
+	found, err := s.exists(ctx, d, notBefore)
+	if found.digest == "" || found.plain {
+		return found.plain, err
+	}
+	found, err = c.heads.get(ctx, s, query[head]{subject: completeSubject(d), notBefore: notBefore, ask: func(ctx context.Context) (head, error) {
+		_, err := s.presentParts(ctx, d, notBefore)
+		if errors.Is(err, ErrNotFound) {
+			return head{}, nil
+		}
+		return found, err
+	}})
+	return err == nil && found.digest != "", err
+}
+
+func completeSubject(d image.Digest) string { return "all of " + string(d) }
+
+// presentParts is parts, or ErrNotFound if one of them is gone.
+func (s *session) presentParts(ctx context.Context, d image.Digest, notBefore time.Time) ([]image.Digest, error) {
+	parts, err := s.parts(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range parts {
+		found, err := s.recheck(ctx, part, notBefore)
+		if err != nil {
+			return nil, err
+		}
+		if found.digest == "" {
+			return nil, s.gone(part)
+		}
+	}
+	return parts, nil
+}
+
+// sessionFor is session, for digests that come from a spec or status and go into URLs.
+func (c *Client) sessionFor(a Access, digests ...image.Digest) (*session, error) {
+	for _, d := range digests {
+		if _, err := image.ParseDigest(string(d)); err != nil {
+			return nil, err
+		}
+	}
+	return c.session(a)
+}
