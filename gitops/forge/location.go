@@ -1,0 +1,110 @@
+package forge
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// Provider names the API that a Git host speaks.
+type Provider string
+
+// The providers. Forgejo speaks Gitea's API.
+const (
+	GitHub Provider = "github"
+	GitLab Provider = "gitlab"
+	Gitea  Provider = "gitea"
+)
+
+// Location is a repository on a forge.
+type Location struct {
+	Provider Provider
+	// API is the root of the REST API, without a final slash.
+	API string
+	// Path is OWNER/NAME, or on GitLab GROUP[/SUBGROUP...]/NAME.
+	Path string
+}
+
+// Locate finds the forge behind a Git URL in its https, ssh or scp spelling.
+// An empty provider is inferred for the public hosts, and an empty apiURL is
+// derived from the Git URL.
+func Locate(gitURL string, provider Provider, apiURL string) (Location, error) {
+	site, path, overHTTP, err := splitGitURL(gitURL)
+	if err != nil {
+		return Location{}, err
+	}
+	if provider == "" {
+		if provider = publicProvider(site.Hostname()); provider == "" {
+			return Location{}, fmt.Errorf("%w: cannot tell which forge %s is: set pullRequest.provider to github, gitlab or gitea", ErrLocation, site.Hostname())
+		}
+	}
+	suffix, known := map[Provider]string{GitHub: "/api/v3", GitLab: "/api/v4", Gitea: "/api/v1"}[provider]
+	if !known {
+		return Location{}, unknownProvider(provider)
+	}
+	segments := strings.Split(path, "/")
+	if len(segments) < 2 {
+		return Location{}, fmt.Errorf("%w: the path %q names no owner: write the URL that the forge shows for cloning", ErrLocation, path)
+	}
+	// Without subgroups, whatever precedes OWNER/NAME is where the forge is mounted.
+	if mount := len(segments) - 2; provider != GitLab && mount > 0 {
+		path = strings.Join(segments[mount:], "/")
+		if overHTTP {
+			site.Path = "/" + strings.Join(segments[:mount], "/")
+		}
+	}
+	if apiURL != "" {
+		site, err = url.Parse(strings.TrimRight(apiURL, "/"))
+		if err != nil || site.Host == "" || site.User != nil || (site.Scheme != "https" && site.Scheme != "http") {
+			return Location{}, fmt.Errorf("%w: write pullRequest.apiURL as https://HOST[/PATH], without credentials", ErrLocation)
+		}
+		site.Path = strings.TrimSuffix(site.Path, suffix)
+		if provider == GitLab && overHTTP && site.Path != "" {
+			path = strings.TrimPrefix(path, site.Path[1:]+"/")
+		}
+	}
+	// GitHub's own sites have a host for the API, where Enterprise Server has a path.
+	if provider == GitHub && publicProvider(site.Hostname()) == GitHub {
+		return Location{Provider: provider, API: "https://api." + strings.TrimPrefix(site.Hostname(), "api."), Path: path}, nil
+	}
+	return Location{Provider: provider, API: site.String() + suffix, Path: path}, nil
+}
+
+// splitGitURL returns the web site of a Git URL, and the repository's path.
+func splitGitURL(gitURL string) (site *url.URL, path string, overHTTP bool, err error) {
+	if !strings.Contains(gitURL, "://") {
+		host, rest, _ := strings.Cut(gitURL, ":")
+		gitURL = "ssh://" + host + "/" + rest
+	}
+	parsed, err := url.Parse(gitURL)
+	if err != nil || parsed.Host == "" {
+		return nil, "", false, fmt.Errorf("%w: write the Git URL as https://HOST/PATH, ssh://USER@HOST/PATH or USER@HOST:PATH", ErrLocation)
+	}
+	site = &url.URL{Scheme: parsed.Scheme, Host: strings.ToLower(parsed.Host)}
+	overHTTP = parsed.Scheme == "https" || parsed.Scheme == "http"
+	if !overHTTP {
+		site.Scheme, site.Host = "https", strings.TrimSuffix(site.Host, ":"+parsed.Port())
+	}
+	switch site.Host {
+	case "ssh.github.com", "www.github.com", "altssh.gitlab.com", "www.gitlab.com":
+		_, site.Host, _ = strings.Cut(site.Host, ".")
+	}
+	return site, strings.TrimSuffix(strings.Trim(parsed.Path, "/"), ".git"), overHTTP, nil
+}
+
+func publicProvider(host string) Provider {
+	switch {
+	case host == "github.com", host == "api.github.com", strings.HasSuffix(host, ".ghe.com"):
+		return GitHub
+	case host == "gitlab.com":
+		return GitLab
+	case host == "gitea.com", host == "codeberg.org":
+		return Gitea
+	default:
+		return ""
+	}
+}
+
+func unknownProvider(provider Provider) error {
+	return fmt.Errorf("%w: %q is not a provider: write github, gitlab or gitea", ErrLocation, provider)
+}

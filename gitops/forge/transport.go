@@ -1,0 +1,206 @@
+package forge
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+)
+
+const (
+	requestTimeout = time.Minute
+	maxRedirects   = 5
+	maxAnswer      = 32 << 20
+	// The answers kept for revalidation are bounded in number and in total size.
+	maxKeptAnswers = 2048
+	maxKeptBytes   = 16 << 20
+	// defaultWait applies to a rate limit that names no end, and maxWait to one that names a far one.
+	defaultWait = time.Minute
+	maxWait     = time.Hour
+)
+
+// transport is what the three SDKs have in common. It authenticates, makes
+// requests conditional, keeps quiet while a rate limit lasts, and turns error
+// statuses into this package's errors.
+type transport struct {
+	next  http.RoundTripper
+	api   *url.URL
+	token func(context.Context) (string, error)
+
+	mu         sync.Mutex
+	quietUntil time.Time
+	kept       *simplelru.LRU[string, keptAnswer]
+	keptBytes  int
+}
+
+type keptAnswer struct {
+	header http.Header
+	body   []byte
+}
+
+func newHTTPClient(location Location, options Options) (*http.Client, error) {
+	api, err := url.Parse(location.API)
+	if err != nil || api.Host == "" {
+		return nil, fmt.Errorf("%w: %q is not the URL of an API", ErrLocation, location.API)
+	}
+	t := &transport{next: cmp.Or(options.Transport, http.DefaultTransport), api: api, token: options.Token}
+	t.kept, err = simplelru.NewLRU(maxKeptAnswers, func(_ string, old keptAnswer) { t.keptBytes -= len(old.body) })
+	if err != nil {
+		return nil, err
+	}
+	return &http.Client{Transport: t, CheckRedirect: t.checkRedirect}, nil
+}
+
+// checkRedirect keeps the token on its host, and keeps a write from turning
+// into a read that would pass for success.
+func (t *transport) checkRedirect(next *http.Request, via []*http.Request) error {
+	if next.URL.Scheme != t.api.Scheme || next.URL.Host != t.api.Host || next.Method != via[0].Method || len(via) > maxRedirects {
+		return fmt.Errorf("%w: %s redirects to %s://%s: write the repository's current address in url and pullRequest.apiURL",
+			ErrRefused, t.api.Host, next.URL.Scheme, next.URL.Host)
+	}
+	return nil
+}
+
+// RoundTrip implements http.RoundTripper.
+func (t *transport) RoundTrip(original *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithTimeout(original.Context(), requestTimeout)
+	defer cancel()
+	request := original.Clone(ctx)
+	if err := t.admit(request); err != nil {
+		if request.Body != nil {
+			_ = request.Body.Close()
+		}
+		return nil, err
+	}
+	kept, conditional := t.recall(request)
+	if conditional {
+		request.Header.Set("If-None-Match", kept.header.Get("ETag"))
+	}
+	response, err := t.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
+	_ = response.Body.Close()
+	switch {
+	case err != nil:
+		return nil, err
+	case len(body) > maxAnswer:
+		return nil, fmt.Errorf("its answer is larger than %d MiB", maxAnswer>>20)
+	case isRateLimit(response, body):
+		return nil, t.keepQuiet(limitWait(response.Header, time.Now()))
+	case response.StatusCode >= http.StatusBadRequest:
+		return nil, &statusError{host: t.api.Host, status: response.StatusCode, words: wordsOf(body)}
+	case response.StatusCode == http.StatusNotModified && conditional:
+		// A full last page stays the same when another page comes to follow it.
+		fresh := response.Header
+		response.StatusCode, response.Header, body = http.StatusOK, kept.header.Clone(), kept.body
+		for _, name := range []string{"Link", "X-Next-Page"} {
+			if value := fresh.Get(name); value != "" {
+				response.Header.Set(name, value)
+			}
+		}
+	case response.StatusCode == http.StatusOK:
+		t.keep(request, keptAnswer{header: response.Header.Clone(), body: body})
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
+}
+
+// admit authenticates a request, unless a rate limit forbids sending it.
+func (t *transport) admit(request *http.Request) error {
+	t.mu.Lock()
+	wait := time.Until(t.quietUntil)
+	t.mu.Unlock()
+	if wait > 0 {
+		return &limitError{host: t.api.Host, wait: wait}
+	}
+	var token string
+	if t.token != nil {
+		var err error
+		if token, err = t.token(request.Context()); err != nil {
+			return tokenError{err}
+		}
+	}
+	if token = strings.TrimSpace(token); token == "" {
+		return fmt.Errorf("%w: pull requests need an access token: put one in the Secret's password or bearerToken", ErrAuth)
+	}
+	request.Header.Del("Private-Token")
+	request.Header.Set("Authorization", "Bearer "+token)
+	return nil
+}
+
+func (t *transport) keepQuiet(wait time.Duration) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.quietUntil = time.Now().Add(wait)
+	return &limitError{host: t.api.Host, wait: wait}
+}
+
+func (t *transport) recall(request *http.Request) (keptAnswer, bool) {
+	if request.Method != http.MethodGet {
+		return keptAnswer{}, false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.kept.Get(request.URL.String())
+}
+
+func (t *transport) keep(request *http.Request, answer keptAnswer) {
+	if request.Method != http.MethodGet || answer.header.Get("ETag") == "" {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.kept.Remove(request.URL.String())
+	t.kept.Add(request.URL.String(), answer)
+	for t.keptBytes += len(answer.body); t.keptBytes > maxKeptBytes; {
+		t.kept.RemoveOldest()
+	}
+}
+
+// isRateLimit tells a rate limit from other refusals. GitHub reports one as 429
+// or 403, and its GraphQL API even as 200.
+func isRateLimit(response *http.Response, body []byte) bool {
+	switch response.StatusCode {
+	case http.StatusTooManyRequests:
+		return true
+	case http.StatusForbidden:
+		return response.Header.Get("Retry-After") != "" || limitHeader(response.Header, "Remaining") == "0" ||
+			strings.Contains(strings.ToLower(wordsOf(body)), "rate limit")
+	case http.StatusOK:
+		return limitHeader(response.Header, "Remaining") == "0" && bytes.Contains(body, []byte(`"RATE_LIMIT`))
+	default:
+		return false
+	}
+}
+
+// limitWait reads the end of a rate limit, by the server's clock if it tells the time.
+func limitWait(header http.Header, now time.Time) time.Duration {
+	if date, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = date
+	}
+	wait := defaultWait
+	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
+		wait = time.Duration(seconds) * time.Second
+	} else if end, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		wait = end.Sub(now)
+	} else if reset, err := strconv.ParseInt(limitHeader(header, "Reset"), 10, 64); err == nil && limitHeader(header, "Remaining") == "0" {
+		wait = time.Unix(reset, 0).Sub(now)
+	}
+	return min(max(wait, time.Second), maxWait)
+}
+
+// limitHeader reads a rate limit header in GitHub's spelling or in GitLab's.
+func limitHeader(header http.Header, name string) string {
+	return cmp.Or(header.Get("X-Ratelimit-"+name), header.Get("Ratelimit-"+name))
+}
