@@ -1,0 +1,202 @@
+package gitops
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"imagetrack.dev/imagetrack/internal/netguard"
+)
+
+const maxRedirects = 5
+
+// httpTransport speaks Git's smart HTTP protocol.
+type httpTransport struct {
+	base   url.URL
+	guard  netguard.Guard
+	client *http.Client
+	auth   *auth
+}
+
+// stopAtRedirect leaves redirects to the caller, who knows where credentials may go.
+func stopAtRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+func (t *httpTransport) release() {}
+
+func (t *httpTransport) open(ctx context.Context, service string) (session, error) {
+	target := t.base.JoinPath("info/refs")
+	target.RawQuery = "service=" + service
+	for range maxRedirects {
+		response, err := t.do(ctx, target, service, nil)
+		if err != nil {
+			return nil, err
+		}
+		if response.StatusCode == http.StatusOK {
+			return &httpSession{transport: t, service: service, advertised: target, body: response.Body}, nil
+		}
+		target, err = t.redirect(target, response, service)
+		_ = response.Body.Close()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, fail(errProtocol, "the server redirects in a loop: check the URL")
+}
+
+// redirect returns where a response points, or the failure that it stands for.
+// Another server is never followed, since it would see the password or the
+// client certificate.
+func (t *httpTransport) redirect(from *url.URL, response *http.Response, service string) (*url.URL, error) {
+	to, err := response.Location()
+	if err != nil || response.StatusCode/100 != 3 {
+		return nil, t.statusFailure(response, service)
+	}
+	if err := t.guard.Check(net.JoinHostPort(to.Hostname(), portOf(to))); err != nil {
+		return nil, err
+	}
+	if !strings.HasSuffix(to.Path, "/info/refs") {
+		return nil, fail(ErrAuth, "the server redirects to a page that is not a repository, perhaps to sign in: check the URL and the Secret's credentials")
+	}
+	same := to.Scheme == from.Scheme && portOf(to) == portOf(from)
+	upgrade := from.Scheme == "http" && portOf(from) == "80" && to.Scheme == "https" && portOf(to) == "443"
+	if !strings.EqualFold(to.Hostname(), from.Hostname()) || (!same && !upgrade) {
+		place := t.auth.quote(to.Scheme + "://" + to.Host + strings.TrimSuffix(to.Path, "/info/refs"))
+		return nil, fail(errConnection, fmt.Sprintf("the server redirects to %s, and credentials are not sent to another server: if you trust it, make that the URL", place))
+	}
+	to.User = nil
+	return to, nil
+}
+
+// do sends a GET, or a POST if there is a body. After a 401 it tries once more
+// if the credentials have another form.
+func (t *httpTransport) do(ctx context.Context, target *url.URL, service string, body []byte) (*http.Response, error) {
+	response, err := t.send(ctx, target, service, body)
+	if err != nil || response.StatusCode != http.StatusUnauthorized || !t.auth.rejected() {
+		return response, err
+	}
+	_ = response.Body.Close()
+	return t.send(ctx, target, service, body)
+}
+
+func (t *httpTransport) send(ctx context.Context, target *url.URL, service string, body []byte) (*http.Response, error) {
+	authorization, err := t.auth.header(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	// Some servers speak the smart protocol only to an agent that starts with git/.
+	request.Header.Set("User-Agent", "git/2.0 (imagetrack)")
+	request.Header.Set("Cache-Control", "no-cache")
+	if authorization != "" {
+		request.Header.Set("Authorization", authorization)
+	}
+	if body != nil {
+		request.Method = http.MethodPost
+		request.Header.Set("Content-Type", "application/x-"+service+"-request")
+		request.Header.Set("Accept", "application/x-"+service+"-result")
+	}
+	response, err := t.client.Do(request)
+	if err != nil {
+		return nil, connectionFailure(err)
+	}
+	return response, nil
+}
+
+func (t *httpTransport) statusFailure(response *http.Response, service string) error {
+	if busy := busyFailure(response); busy != nil {
+		return busy
+	}
+	answer := fmt.Sprintf("the server answered %d", response.StatusCode)
+	// As for Git itself, plain text is meant for the user, and a web page is not.
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
+		words, _ := io.ReadAll(io.LimitReader(response.Body, maxChatter))
+		answer += aside(t.auth.quote(string(words)))
+	}
+	switch code := response.StatusCode; {
+	case code == http.StatusNotFound, code == http.StatusGone:
+		return fail(ErrRepositoryNotFound, answer+": check the URL, and that the credentials may see the repository")
+	// Azure DevOps answers wrong credentials with 203 and a sign-in page.
+	case code != http.StatusUnauthorized && code != http.StatusForbidden && code != http.StatusNonAuthoritativeInfo:
+		return fail(errProtocol, answer+": check the URL, and the server's log")
+	case t.auth.sent == "":
+		return fail(ErrAuth, answer+" to a request without credentials: name a Secret with username and password, or bearerToken")
+	case service == receivePack:
+		return fail(ErrAuth, answer+" to a push: give the Secret's credentials the right to write")
+	default:
+		return fail(ErrAuth, answer+": check the Secret's credentials, and that they have not expired")
+	}
+}
+
+// busyFailure returns an error if the server is limiting us or is out of order.
+func busyFailure(response *http.Response) error {
+	code, at := response.StatusCode, retryAt(response.Header, time.Now())
+	switch {
+	case code == http.StatusTooManyRequests, code == http.StatusForbidden && !at.IsZero():
+		return &failure{kind: errConnection, retryAt: at, message: fmt.Sprintf("the server answered %d, a rate limit: if it lasts, raise the tracks' intervals", code)}
+	case code >= http.StatusInternalServerError:
+		return &failure{kind: errConnection, retryAt: at, message: fmt.Sprintf("the server answered %d: if it lasts, check the server's log", code)}
+	default:
+		return nil
+	}
+}
+
+func retryAt(header http.Header, now time.Time) time.Time {
+	var wait time.Duration
+	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 32); err == nil {
+		wait = time.Duration(seconds) * time.Second
+	} else if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		wait = date.Sub(now)
+	} else if reset, err := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && header.Get("X-Ratelimit-Remaining") == "0" {
+		wait = time.Unix(reset, 0).Sub(now)
+	} else {
+		return time.Time{}
+	}
+	return now.Add(min(wait, maxRetryAfter))
+}
+
+// httpSession reads the advertisement, and after send the answer.
+type httpSession struct {
+	transport  *httpTransport
+	service    string
+	advertised *url.URL
+	body       io.ReadCloser
+}
+
+func (s *httpSession) Read(p []byte) (int, error) { return s.body.Read(p) }
+
+func (s *httpSession) send(ctx context.Context, request []byte) error {
+	s.finish()
+	target := s.advertised.JoinPath("../..", s.service)
+	target.RawQuery = ""
+	response, err := s.transport.do(ctx, target, s.service, request)
+	if err != nil {
+		return err
+	}
+	if response.StatusCode != http.StatusOK {
+		defer func() { _ = response.Body.Close() }()
+		return s.transport.statusFailure(response, s.service)
+	}
+	s.body = response.Body
+	return nil
+}
+
+// finish reads to the end, without which the connection is not used again.
+func (s *httpSession) finish() {
+	_, _ = io.CopyN(io.Discard, s.body, maxChatter)
+	_ = s.body.Close()
+}
+
+func (s *httpSession) abort() string {
+	_ = s.body.Close()
+	return ""
+}
