@@ -14,6 +14,8 @@ import (
 
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/netguard"
+	"imagetrack.dev/imagetrack/internal/registry/cloud"
+	"imagetrack.dev/imagetrack/internal/registry/signature"
 )
 
 // Bounds on what a Client remembers. The least recently used entry goes first.
@@ -81,27 +83,39 @@ type Client struct {
 	tags     *memo[[]string]
 	children *memo[[]image.Digest]
 	details  *memo[Details]
+	verdicts *memo[verdict]
+	holdings *memo[holding]
+
+	cloud      *cloud.Keychain
+	publicRoot *signature.PublicRoot
 }
 
 // New returns a Client. It makes no connection.
 func New(o Options) *Client {
 	return &Client{
-		options:  o,
-		now:      time.Now,
-		patience: 15 * time.Second,
-		pools:    newLRU(maxPools, func(_ key, pool *netguard.Transport) { pool.CloseIdleConnections() }),
-		hosts:    newLRU[key, *host](maxHosts, nil),
-		accounts: newLRU[key, *pause](maxSessions, nil),
-		sessions: newLRU[key, *session](maxSessions, nil),
-		heads:    newMemo(memoBudget, func(head) int { return 0 }),
-		tags:     newMemo(tagsBudget, textSize[string]),
-		children: newMemo(memoBudget, textSize[image.Digest]),
-		details:  newMemo(memoBudget, Details.footprint),
+		options:    o,
+		now:        time.Now,
+		patience:   15 * time.Second,
+		pools:      newLRU(maxPools, func(_ key, pool *netguard.Transport) { pool.CloseIdleConnections() }),
+		hosts:      newLRU[key, *host](maxHosts, nil),
+		accounts:   newLRU[key, *pause](maxSessions, nil),
+		sessions:   newLRU[key, *session](maxSessions, nil),
+		heads:      newMemo(memoBudget, func(head) int { return 0 }),
+		tags:       newMemo(tagsBudget, textSize[string]),
+		children:   newMemo(memoBudget, textSize[image.Digest]),
+		details:    newMemo(memoBudget, Details.footprint),
+		verdicts:   newMemo(memoBudget, func(v verdict) int { return len(v.why) }),
+		holdings:   newMemo(memoBudget, holding.footprint),
+		cloud:      cloud.NewKeychain(nil, time.Now),
+		publicRoot: signature.NewPublicRoot(o.Guard),
 	}
 }
 
 // session returns the state that belongs to a.
 func (c *Client) session(a Access) (*session, error) {
+	if err := c.checkProvider(a); err != nil {
+		return nil, err
+	}
 	poolKey := keyOf(string(a.TLS.CA), string(a.TLS.Cert), string(a.TLS.Key))
 	hostKey := keyOf(string(poolKey[:]), a.address(), strconv.FormatBool(a.Insecure))
 	identity := []string{string(hostKey[:]), a.Provider}

@@ -53,7 +53,7 @@ type query[V any] struct {
 	subject   string
 	notBefore time.Time
 	// stale, if set, disqualifies an earlier answer whatever its age.
-	stale func(value V, sent time.Time) bool
+	stale func(V) bool
 	need  right
 	// limit is the deadline of the whole operation; the default suits a few small requests.
 	limit time.Duration
@@ -115,7 +115,7 @@ func (q query[V]) accepts(o outcome[V], now time.Time) bool {
 	recent := !o.sent.IsZero() && !o.sent.Before(q.notBefore)
 	switch {
 	case o.err == nil:
-		return recent && (q.stale == nil || !q.stale(o.value, o.sent))
+		return recent && (q.stale == nil || !q.stale(o.value))
 	case errors.Is(o.err, ErrUnavailable):
 		return now.Before(o.retryAt)
 	default:

@@ -1,0 +1,206 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"imagetrack.dev/imagetrack/internal/image"
+)
+
+const (
+	// recheckAfter is how long tags are trusted to stay where they were put.
+	recheckAfter = time.Hour
+	retainLimit  = 5 * time.Minute
+	copyLimit    = 30 * time.Minute
+)
+
+// holding is what one owner last retained in one repository.
+type holding struct {
+	asked []image.Digest
+	// gone are those of asked that the source lacked, in whole or in part.
+	gone []image.Digest
+	// finished is when the last tag was moved.
+	finished time.Time
+}
+
+func (h holding) footprint() int { return textSize(h.asked) + textSize(h.gone) }
+
+// Retain keeps exactly the digests pullable, with all their platforms, by tags
+// that belong to owner, and does the same in the mirror if there is one. The
+// most important digest comes first. One that is gone is skipped, and whatever
+// is left of it stays held. While nothing changes, no request is made.
+func (c *Client) Retain(ctx context.Context, a Access, owner string, digests []image.Digest, mirror *Access) error {
+	source, err := c.sessionFor(a, digests...)
+	if err != nil || len(digests) == 0 {
+		return err
+	}
+	// The mirror matters most when the source cannot be tagged.
+	sourceErr := c.hold(ctx, source, source, owner, digests)
+	if mirror == nil {
+		return sourceErr
+	}
+	target, err := c.mirrorSession(source, *mirror)
+	if err == nil {
+		err = c.hold(ctx, source, target, owner, digests)
+	}
+	switch {
+	case err == nil || errors.Is(sourceErr, ErrBusy):
+		return sourceErr
+	case sourceErr == nil:
+		return fmt.Errorf("mirror: %w", err)
+	case errors.Is(err, ErrBusy):
+		return err
+	case err.Error() == sourceErr.Error():
+		return sourceErr
+	default:
+		return fmt.Errorf("%w; mirror: %w", sourceErr, err)
+	}
+}
+
+func (c *Client) mirrorSession(source *session, mirror Access) (*session, error) {
+	if mirror.Repository == source.repository {
+		return nil, faultf(ErrRefused, "%s is the image's own repository: name another", mirror.Repository)
+	}
+	return c.session(mirror)
+}
+
+func holdingSubject(source *session, owner string) string { return string(source.key[:]) + owner }
+
+// hold fills owner's slots in target from source, which may be the same.
+func (c *Client) hold(ctx context.Context, source, target *session, owner string, digests []image.Digest) error {
+	asked := slices.Compact(slices.Sorted(slices.Values(digests)))
+	limit := retainLimit
+	if target != source {
+		limit = copyLimit
+	}
+	_, err := c.holdings.get(ctx, target, query[holding]{
+		subject: holdingSubject(source, owner), notBefore: c.now().Add(-recheckAfter), need: push, limit: limit,
+		stale: func(h holding) bool { return !slices.Equal(h.asked, asked) || source.contradicts(h) },
+		ask: func(ctx context.Context) (holding, error) {
+			if err := source.paused(); err != nil {
+				return holding{}, err
+			}
+			gone, err := shelve(ctx, source, target, owner, digests)
+			return holding{asked, gone, c.now()}, err
+		},
+	})
+	return err
+}
+
+// contradicts reports whether a later look-up saw a digest vanish or return.
+func (s *session) contradicts(h holding) bool {
+	return slices.ContainsFunc(h.asked, func(d image.Digest) bool {
+		top, topAt := s.client.heads.peek(s, string(d))
+		all, allAt := s.client.heads.peek(s, completeSubject(d))
+		present, seen := top.digest != "", topAt
+		if present && !top.plain && !allAt.IsZero() {
+			// An index can be there without its children.
+			present, seen = all.digest != "", allAt
+		}
+		return seen.After(h.finished) && present == slices.Contains(h.gone, d)
+	})
+}
+
+func shelve(ctx context.Context, source, target *session, owner string, digests []image.Digest) (gone []image.Digest, err error) {
+	started := source.client.now()
+	var wanted, remains []image.Digest
+	var filler image.Digest
+	for _, d := range digests {
+		parts, err := source.presentParts(ctx, d, started)
+		if errors.Is(err, ErrNotFound) {
+			gone = append(gone, d)
+			source.client.heads.put(source, completeSubject(d), head{}, started)
+			if parts, err = target.remainsOf(ctx, d); err != nil {
+				return nil, err
+			}
+			remains = append(remains, parts...)
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		wanted, filler = append(wanted, parts...), cmp.Or(filler, d)
+	}
+	if filler == "" {
+		return gone, nil
+	}
+	need := pull
+	if target != source {
+		need = push
+	}
+	sh, err := target.readShelf(ctx, need, owner, len(wanted))
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range remains {
+		if slices.Contains(sh.slots, d) {
+			wanted = append(wanted, d)
+		}
+	}
+	if err := sh.place(ctx, source, wanted); err != nil {
+		return nil, err
+	}
+	return gone, sh.release(ctx, wanted, filler)
+}
+
+// remainsOf lists the manifests that may be left of d, as far as they can be known.
+func (s *session) remainsOf(ctx context.Context, d image.Digest) ([]image.Digest, error) {
+	remains := []image.Digest{d}
+	for i := 0; i < len(remains) && len(remains) <= maxParts; i++ {
+		children, err := s.childrenOf(ctx, remains[i])
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return nil, err
+		}
+		remains = append(remains, children...)
+	}
+	return remains, nil
+}
+
+// Restore copies d back from the mirror, and holds it in slots that hold nothing else.
+func (c *Client) Restore(ctx context.Context, a Access, mirror Access, owner string, d image.Digest) error {
+	target, err := c.sessionFor(a, d)
+	if err != nil {
+		return err
+	}
+	source, err := c.mirrorSession(target, mirror)
+	if err != nil {
+		return fmt.Errorf("mirror: %w", err)
+	}
+	// Only a failure is remembered, so that it is not repeated on every pass.
+	_, err = c.holdings.get(ctx, target, query[holding]{
+		subject: holdingSubject(source, owner) + string(d), need: push, limit: copyLimit,
+		stale: func(holding) bool { return true },
+		ask:   func(ctx context.Context) (holding, error) { return holding{}, restore(ctx, source, target, owner, d) },
+	})
+	return err
+}
+
+func restore(ctx context.Context, mirror, target *session, owner string, d image.Digest) error {
+	c := target.client
+	if err := mirror.paused(); err != nil {
+		return err
+	}
+	parts, err := mirror.presentParts(ctx, d, c.now())
+	if errors.Is(err, ErrNotFound) {
+		return faultf(ErrNotFound, "the mirror %s has no complete copy of %s either: push the image again", mirror.repository, d.Short())
+	}
+	if err != nil {
+		return err
+	}
+	sh, err := target.readShelf(ctx, push, owner, len(parts))
+	if err != nil {
+		return err
+	}
+	held := slices.DeleteFunc(slices.Clone(sh.slots), func(d image.Digest) bool { return d == "" })
+	if err := sh.place(ctx, mirror, append(parts, held...)); err != nil {
+		return err
+	}
+	c.heads.forget(target, string(d))
+	c.heads.forget(target, completeSubject(d))
+	c.holdings.forget(target, holdingSubject(target, owner))
+	return nil
+}
