@@ -70,6 +70,7 @@ type ImageTrackSpec struct {
 	// Hold pins this digest whatever the tag says. It beats rejections, minAge,
 	// windows and approval, but never signers or platforms.
 	// +optional
+	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=135
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$')",message="write the whole digest: sha256: and 64 lower-case hex digits"
 	Hold Digest `json:"hold,omitempty"`
@@ -79,6 +80,7 @@ type ImageTrackSpec struct {
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=128
+	// +kubebuilder:validation:items:Type=string
 	// +kubebuilder:validation:items:MaxLength=135
 	// +kubebuilder:validation:XValidation:rule="self.all(d, d.matches('^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$'))",message="write each whole digest: sha256: and 64 lower-case hex digits"
 	Reject []Digest `json:"reject,omitempty"`

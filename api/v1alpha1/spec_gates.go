@@ -32,8 +32,8 @@ type Select struct {
 	// +kubebuilder:validation:MaxLength=512
 	Pattern string `json:"pattern,omitempty"`
 
-	// Order ranks tags when there is no semver: Numerical, or Alphabetical, which
-	// is the default. The highest wins.
+	// Order ranks tags when there is no semver: Numerical or Alphabetical. The
+	// highest wins. By default numbers rank as numbers, below any other text.
 	// +optional
 	Order TagOrder `json:"order,omitempty"`
 }

@@ -53,6 +53,10 @@ type ImageTrackStatus struct {
 	// +optional
 	Pin *Pin `json:"pin,omitempty"`
 
+	// HoldBlocked says why spec.hold is not the pin yet.
+	// +optional
+	HoldBlocked string `json:"holdBlocked,omitempty"`
+
 	// History lists the pins that reached a destination, newest first.
 	// +optional
 	// +listType=atomic
@@ -158,9 +162,15 @@ type Pin struct {
 	Short string `json:"short,omitempty"`
 	// Since is when it became the pin.
 	Since metav1.Time `json:"since"`
+	// FirstSeen is when the operator first saw the tag point at it.
+	// +optional
+	FirstSeen *metav1.Time `json:"firstSeen,omitempty"`
 	// Origin says why it is the pin: Tag, Hold, Rollback or Adopted.
 	// +optional
 	Origin PinOrigin `json:"origin,omitempty"`
+	// Stranded is true while the pin is rejected and there is no good earlier pin to return to.
+	// +optional
+	Stranded bool `json:"stranded,omitempty"`
 
 	Build `json:",inline"`
 }

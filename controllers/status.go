@@ -1,0 +1,167 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+// +kubebuilder:rbac:groups=imagetrack.dev,resources=imagetracks,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=imagetrack.dev,resources=imagetracks/status,verbs=update
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// errOutdated means that a track's spec changed, or the track went away, while a
+// pass was working on it. That change queues another pass.
+var errOutdated = errors.New("the track changed meanwhile")
+
+const (
+	maxStatusAttempts = 10
+	maxEventBytes     = 1024
+)
+
+// trackStore reads tracks, and is the one writer of their status. Its reads never
+// lag behind its writes, so no reconciler acts on a pin that another has just
+// rejected. The tracks that it returns share memory with the cache: change them
+// only through update.
+type trackStore struct {
+	*shared
+	recorder events.EventRecorder
+
+	mutex sync.Mutex
+	// written holds each write until the cache has seen it.
+	written map[client.ObjectKey]*v1alpha1.ImageTrack
+}
+
+func newTrackStore(s *shared, recorder events.EventRecorder) *trackStore {
+	return &trackStore{shared: s, recorder: recorder, written: map[client.ObjectKey]*v1alpha1.ImageTrack{}}
+}
+
+// get returns nil for a track that does not exist.
+func (s *trackStore) get(ctx context.Context, key client.ObjectKey) (*v1alpha1.ImageTrack, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	track := &v1alpha1.ImageTrack{}
+	if err := s.client.Get(ctx, key, track, client.UnsafeDisableDeepCopy); err != nil {
+		delete(s.written, key)
+		return nil, client.IgnoreNotFound(err)
+	}
+	return s.newest(track), nil
+}
+
+// list returns the tracks under one key of an index, oldest first. An empty namespace means all.
+func (s *trackStore) list(ctx context.Context, namespace, index, key string) ([]*v1alpha1.ImageTrack, error) {
+	// Holding the lock keeps a write from being forgotten between the listing and the look at it.
+	s.mutex.Lock()
+	var list v1alpha1.ImageTrackList
+	err := s.client.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{index: key}, client.UnsafeDisableDeepCopy)
+	tracks := make([]*v1alpha1.ImageTrack, len(list.Items))
+	for i := range list.Items {
+		tracks[i] = s.newest(&list.Items[i])
+	}
+	s.mutex.Unlock()
+
+	slices.SortFunc(tracks, func(a, b *v1alpha1.ImageTrack) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return tracks, err
+}
+
+func (s *trackStore) newest(cached *v1alpha1.ImageTrack) *v1alpha1.ImageTrack {
+	key := client.ObjectKeyFromObject(cached)
+	if written := s.written[key]; written != nil {
+		if order, err := resourceversion.CompareResourceVersion(written.ResourceVersion, cached.ResourceVersion); err == nil && order > 0 {
+			return written
+		}
+		delete(s.written, key)
+	}
+	return cached
+}
+
+// update applies change to a copy of the track, derives the conditions, and
+// writes the status under an optimistic lock unless nothing differs. After a lost
+// race it calls change again on the current track, so change must touch only the
+// caller's section, history and rejections. It returns the track as stored.
+func (s *trackStore) update(ctx context.Context, track *v1alpha1.ImageTrack, change func(*v1alpha1.ImageTrack)) (*v1alpha1.ImageTrack, error) {
+	for attempt := 1; ; attempt++ {
+		changed := track.DeepCopy()
+		change(changed)
+		stored, err := s.write(ctx, track, changed)
+		if !apierrors.IsConflict(err) || attempt == maxStatusAttempts {
+			return stored, err
+		}
+		current := &v1alpha1.ImageTrack{}
+		if err := s.live.Get(ctx, client.ObjectKeyFromObject(track), current); client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		// What was observed still holds for a new spec, unless that follows another image.
+		if current.UID != track.UID || current.Status.Image != track.Status.Image {
+			return nil, errOutdated
+		}
+		track = current
+	}
+}
+
+// write stores the status of after, a changed copy of before, and tells of the change.
+func (s *trackStore) write(ctx context.Context, before, after *v1alpha1.ImageTrack) (*v1alpha1.ImageTrack, error) {
+	now := s.clock.Now()
+	policy.Summarize(after, now)
+	if equality.Semantic.DeepEqual(&before.Status, &after.Status) {
+		return before, nil
+	}
+	if err := s.client.Status().Update(ctx, after); apierrors.IsNotFound(err) {
+		return nil, errOutdated
+	} else if err != nil {
+		return nil, fmt.Errorf("writing the status of %s: %w", client.ObjectKeyFromObject(after), err)
+	}
+	s.remember(after)
+	s.metrics.Transition(before, after, now)
+	for _, event := range policy.Events(before, after) {
+		s.tell(ctx, after, event)
+	}
+	return after, nil
+}
+
+func (s *trackStore) remember(track *v1alpha1.ImageTrack) {
+	track.ManagedFields = nil
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	key := client.ObjectKeyFromObject(track)
+	s.written[key] = s.newest(track)
+}
+
+// tell logs an event and records it on the track. Changes of status bring their
+// own events: call it only for an action that status does not show.
+func (s *trackStore) tell(ctx context.Context, track *v1alpha1.ImageTrack, event policy.Event) {
+	kind := corev1.EventTypeNormal
+	if event.Warning {
+		kind = corev1.EventTypeWarning
+	}
+	log.FromContext(ctx).Info(event.Message, "track", client.ObjectKeyFromObject(track).String(), "reason", event.Reason, "type", kind)
+	// The recorder merges events that differ only in their note.
+	action := "Reconcile" + event.Digest.Short()
+	note := strings.ToValidUTF8(event.Message[:min(len(event.Message), maxEventBytes)], "")
+	s.recorder.Eventf(track, nil, kind, event.Reason, action, "%s", note)
+}
+
+// ignoreOutdated drops the errors after which another pass is queued anyway.
+func ignoreOutdated(err error) error {
+	if errors.Is(err, errOutdated) {
+		return nil
+	}
+	return err
+}

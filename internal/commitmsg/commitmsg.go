@@ -1,0 +1,178 @@
+// Package commitmsg writes the messages of commits that carry pins, and reads
+// back which pins a commit carries.
+package commitmsg
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"text/template"
+	"time"
+
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/plaintext"
+)
+
+const (
+	trailerKey     = "Imagetrack-Pin: "
+	maxFilesListed = 20
+	maxLabel       = 64
+)
+
+// Pin is one track's change. Its fields are what a message template sees.
+type Pin struct {
+	// Track is NAMESPACE/NAME.
+	Track string
+	// Image is the repository as the track spells it.
+	Image             string
+	Tag, OldTag       string
+	Digest, OldDigest image.Digest
+	// Version, Revision and Source come from the image's labels.
+	Version, Revision, Source string
+	Created                   time.Time
+	// Rollback is true for a return to an earlier pin.
+	Rollback bool
+	Files    []string
+}
+
+// Subject is the one-line summary of some pins.
+func Subject(pins []Pin) string {
+	first := pins[0]
+	verb := "Pin"
+	if !slices.ContainsFunc(pins, func(p Pin) bool { return !p.Rollback }) {
+		verb = "Roll back"
+	}
+	switch len(pins) {
+	case 1:
+		return fmt.Sprintf("%s %s:%s to %s", verb, first.Image, first.Tag, first.Digest.Short())
+	case 2:
+		return fmt.Sprintf("%s %s:%s and %s:%s", verb, first.Image, first.Tag, pins[1].Image, pins[1].Tag)
+	default:
+		return fmt.Sprintf("%s %s:%s and %d more images", verb, first.Image, first.Tag, len(pins)-1)
+	}
+}
+
+// Render writes the message for at least one pin, through a template if there is
+// one. It always ends in one trailer for each pin.
+func Render(text string, pins []Pin) (string, error) {
+	pins = slices.Clone(pins)
+	var body, trailers strings.Builder
+	for i := range pins {
+		pin := &pins[i]
+		pin.Version, pin.Revision, pin.Source = Inert(pin.Version), Inert(pin.Revision), inertSource(pin.Source)
+		describe(&body, pin)
+		fmt.Fprintf(&trailers, "%s%s %s:%s@%s\n", trailerKey, pin.Track, pin.Image, pin.Tag, pin.Digest)
+	}
+	message := Subject(pins) + "\n\n" + body.String()
+	if text != "" {
+		var err error
+		if message, err = execute(text, view{Subject: Subject(pins), Body: strings.TrimSpace(body.String()), Pins: pins}); err != nil {
+			return "", err
+		}
+	}
+	return strings.TrimSpace(message) + "\n\n" + trailers.String(), nil
+}
+
+func describe(out *strings.Builder, pin *Pin) {
+	row := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(out, "  %-9s %s\n", name, value)
+		}
+	}
+	fmt.Fprintf(out, "%s:%s\n", pin.Image, pin.Tag)
+	if pin.OldTag != pin.Tag {
+		row("old tag", pin.OldTag)
+	}
+	row("old", cmp.Or(string(pin.OldDigest), "(not pinned)"))
+	row("new", string(pin.Digest))
+	row("version", pin.Version)
+	row("revision", pin.Revision)
+	row("source", pin.Source)
+	if !pin.Created.IsZero() {
+		row("built", pin.Created.UTC().Format(time.RFC3339))
+	}
+	for _, file := range pin.Files[:min(len(pin.Files), maxFilesListed)] {
+		row("file", plaintext.Line(file, 256))
+	}
+	if more := len(pin.Files) - maxFilesListed; more > 0 {
+		row("", fmt.Sprintf("and %d more files", more))
+	}
+	out.WriteString("\n")
+}
+
+// Inert reduces an image label to one word that no forge or CI system acts on:
+// without spaces, brackets, #, @, ! or colons there can be no mention, closing
+// keyword, skip token, markup, quick action or trailer.
+func Inert(label string) string {
+	word := strings.Map(func(c rune) rune {
+		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.ContainsRune(".+-", c) {
+			return c
+		}
+		return '_'
+	}, label)
+	return word[:min(len(word), maxLabel)]
+}
+
+// inertSource keeps a repository's address readable, but not as a link: a link
+// to an issue would notify that issue.
+func inertSource(source string) string {
+	if _, rest, ok := strings.Cut(source, "://"); ok {
+		source = rest
+	}
+	segments := strings.Split(source, "/")
+	segments = segments[:min(len(segments), 3)]
+	for i := range segments {
+		segments[i] = Inert(segments[i])
+	}
+	return strings.Trim(strings.Join(segments, "/"), "/")
+}
+
+// Pinned returns the digest that a message's trailers give for a track, if any.
+func Pinned(message, track string) image.Digest {
+	for line := range strings.Lines(message) {
+		if rest, ok := strings.CutPrefix(strings.TrimSpace(line), trailerKey+track+" "); ok {
+			if ref, err := image.Parse(rest); err == nil {
+				return ref.Digest
+			}
+		}
+	}
+	return ""
+}
+
+// ErrTemplate marks a message template that cannot be used.
+var ErrTemplate = errors.New("git.commit.messageTemplate")
+
+// view is what a template sees.
+type view struct {
+	Subject, Body string
+	Pins          []Pin
+}
+
+// Check reports whether a template works, by trying it on an example.
+func Check(text string) error {
+	if text == "" {
+		return nil
+	}
+	_, err := Render(text, []Pin{{Track: "dev/app", Image: "app", Tag: "dev", Digest: image.Digest("sha256:" + strings.Repeat("0", 64)), Files: []string{"app.yaml"}}})
+	return err
+}
+
+func execute(text string, data view) (string, error) {
+	parsed, err := template.New("message").Parse(text)
+	if err == nil {
+		err = checkBounded(parsed)
+	}
+	out := boundedWriter{room: 4096 + 4*len(data.Body)}
+	if err == nil {
+		err = parsed.Execute(&out, data)
+	}
+	if err == nil && strings.TrimSpace(out.String()) == "" {
+		err = errors.New("it gives an empty message")
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w: %w: it is a Go template over .Subject, .Body and .Pins", ErrTemplate, err)
+	}
+	return out.String(), nil
+}

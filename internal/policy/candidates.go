@@ -1,0 +1,52 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+)
+
+func (d *decider) candidateIndex(digest image.Digest) int {
+	return slices.IndexFunc(d.status.Candidates, func(c v1alpha1.Candidate) bool { return c.Digest == digest })
+}
+
+// updateCandidates puts the latest digest first among the candidates. When the
+// tag moves back, the digests that it had pointed at since are withdrawn.
+func (d *decider) updateCandidates() {
+	latest, pin := d.status.Latest, d.status.Pin
+	if latest == nil {
+		return
+	}
+	candidates := d.status.Candidates
+	switch i := d.candidateIndex(latest.Digest); {
+	case pin != nil && pin.Digest == latest.Digest && pin.Tag == latest.Tag:
+		candidates = nil
+	case i >= 0:
+		candidates = candidates[i:]
+		candidates[0].Sighting = *latest
+	default:
+		candidates = slices.Insert(candidates, 0, v1alpha1.Candidate{Sighting: *latest})
+	}
+	d.status.Candidates = thin(slices.DeleteFunc(candidates, func(c v1alpha1.Candidate) bool {
+		return Rejected(d.track, c.Digest) || !d.Rules.Follows(c.Tag)
+	}))
+}
+
+// thin bounds the candidates by dropping the one closest in time to its
+// neighbours. The oldest stays, so that a tag that moves faster than minAge
+// still gets pins, and so do the newest and, if possible, the approved.
+func thin(candidates []v1alpha1.Candidate) []v1alpha1.Candidate {
+	for len(candidates) > v1alpha1.MaxCandidates {
+		drop, smallest := 1, time.Duration(1<<63-1)
+		for i := 1; i < len(candidates)-1; i++ {
+			gap := candidates[i-1].FirstSeen.Sub(candidates[i+1].FirstSeen.Time)
+			if gap < smallest && !candidates[i].Approved {
+				drop, smallest = i, gap
+			}
+		}
+		candidates = slices.Delete(candidates, drop, drop+1)
+	}
+	return candidates
+}

@@ -1,0 +1,132 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/plaintext"
+)
+
+// Finding is a condition's reason and message. Only ReasonSucceeded makes it true.
+type Finding = v1alpha1.Finding
+
+// Succeeded is the finding of a true condition.
+func Succeeded(message string) Finding {
+	return Finding{Reason: v1alpha1.ReasonSucceeded, Message: message}
+}
+
+// SetCondition records a finding for the track's current generation.
+func SetCondition(track *v1alpha1.ImageTrack, condition string, finding Finding, now time.Time) {
+	setCondition(track, condition, finding.Reason == v1alpha1.ReasonSucceeded, finding, track.Generation, now)
+}
+
+func setCondition(track *v1alpha1.ImageTrack, condition string, holds bool, finding Finding, generation int64, now time.Time) {
+	status := metav1.ConditionFalse
+	if holds {
+		status = metav1.ConditionTrue
+	}
+	apimeta.SetStatusCondition(&track.Status.Conditions, metav1.Condition{
+		Type: condition, Status: status, ObservedGeneration: max(generation, 0), LastTransitionTime: stamp(now),
+		Reason: finding.Reason, Message: plaintext.Line(finding.Message, v1alpha1.MaxMessage),
+	})
+}
+
+// Condition returns one of the track's conditions, or nil.
+func Condition(track *v1alpha1.ImageTrack, condition string) *metav1.Condition {
+	return apimeta.FindStatusCondition(track.Status.Conditions, condition)
+}
+
+// Summarize derives the history's newest entry and the conditions that sum up a
+// track from the sections that the reconcilers own. It is idempotent.
+func Summarize(track *v1alpha1.ImageTrack, now time.Time) {
+	dropUnusedSections(track)
+	if Observed(track) {
+		settleHistory(track, now)
+	}
+	set := func(condition string, holds bool, finding *Finding) {
+		if finding == nil {
+			apimeta.RemoveStatusCondition(&track.Status.Conditions, condition)
+			return
+		}
+		setCondition(track, condition, holds, *finding, track.Status.ObservedGeneration, now)
+	}
+	report := func(condition string, finding *Finding) {
+		set(condition, finding != nil && finding.Reason == v1alpha1.ReasonSucceeded, finding)
+	}
+
+	ready := readiness(track)
+	report(v1alpha1.ConditionReady, &ready)
+	report(v1alpha1.ConditionUpToDate, new(freshness(track)))
+	report(v1alpha1.ConditionPinAvailable, availability(track))
+	report(v1alpha1.ConditionNodeCacheUsed, nodeCacheUse(track))
+
+	var stalled, reconciling *Finding
+	switch {
+	case ready.Reason == v1alpha1.ReasonSucceeded || track.Spec.Suspend:
+	case slices.Contains(stallingReasons, ready.Reason):
+		stalled = &ready
+	default:
+		reconciling = &ready
+	}
+	set(v1alpha1.ConditionStalled, true, stalled)
+	set(v1alpha1.ConditionReconciling, true, reconciling)
+}
+
+// stallingReasons are the faults that trying again does not mend.
+var stallingReasons = []string{
+	v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonInvalidKey, v1alpha1.ReasonHostNotAllowed, v1alpha1.ReasonLimitExceeded,
+	v1alpha1.ReasonConflict, v1alpha1.ReasonRolloutFailed, v1alpha1.ReasonRejected, v1alpha1.ReasonPullPolicyNever,
+	v1alpha1.ReasonPullRequestEdited, v1alpha1.ReasonRollbackDeclined,
+}
+
+func dropUnusedSections(track *v1alpha1.ImageTrack) {
+	spec, status := &track.Spec, &track.Status
+	if spec.Git == nil {
+		status.Git = nil
+		apimeta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionGitSynced)
+	} else if spec.Git.PullRequest == nil && status.Git != nil {
+		status.Git.PullRequest = nil
+	}
+	if len(spec.Workloads) == 0 {
+		apimeta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionWorkloadsFound)
+	}
+	if spec.Retention == nil {
+		apimeta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionRetained)
+	}
+}
+
+func settleHistory(track *v1alpha1.ImageTrack, now time.Time) {
+	status := &track.Status
+	if status.Pin != nil && reached(track, status.Pin.Digest) {
+		RecordDelivery(track, status.Pin, now)
+	}
+	if len(status.History) == 0 || len(status.Workloads) == 0 {
+		return
+	}
+	if entry := &status.History[0]; entry.Outcome != v1alpha1.OutcomeAdopted && unhealthyWorkload(track, entry.Digest) == nil {
+		entry.Outcome = v1alpha1.OutcomeHealthy
+	}
+}
+
+// reached reports whether a digest is in the base branch or, without git, in a template.
+func reached(track *v1alpha1.ImageTrack, digest v1alpha1.Digest) bool {
+	if track.Spec.Git != nil {
+		return Delivered(track) == digest
+	}
+	return len(track.Spec.Workloads) == 0 ||
+		slices.ContainsFunc(track.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool { return w.Digest == digest })
+}
+
+// unhealthyWorkload returns the first workload that does not run a digest in good health.
+func unhealthyWorkload(track *v1alpha1.ImageTrack, digest v1alpha1.Digest) *v1alpha1.WorkloadStatus {
+	for i := range track.Status.Workloads {
+		if w := &track.Status.Workloads[i]; w.Digest != digest || w.Phase != v1alpha1.PhaseHealthy {
+			return w
+		}
+	}
+	return nil
+}

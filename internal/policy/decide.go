@@ -1,0 +1,284 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+)
+
+// Topic is something that only the registry knows about a digest.
+type Topic int
+
+// The topics of a Question.
+const (
+	// Pullable asks whether the digest can be pulled.
+	Pullable Topic = iota
+	// Described asks for its labels and platforms.
+	Described
+	// Signed asks whether one of the track's signers signed it.
+	Signed
+)
+
+// Question is a fact that a decision needs.
+type Question struct {
+	Topic  Topic
+	Digest image.Digest
+}
+
+// Verdict is the gist of an Answer.
+type Verdict int
+
+// The verdicts. Unknown, the result of a failed look-up, never changes a pin.
+const (
+	Unknown Verdict = iota
+	Yes
+	No
+	// Gone means that the registry does not have the digest.
+	Gone
+)
+
+// Answer is the registry's reply to a Question.
+type Answer struct {
+	Verdict Verdict
+	// Why explains Unknown and No.
+	Why   string
+	Build v1alpha1.Build
+}
+
+// Input is all that a decision rests on.
+type Input struct {
+	Track *v1alpha1.ImageTrack
+	Rules Rules
+	// Tag and Digest are what the registry says. They are empty if the look-up failed.
+	Tag     string
+	Digest  image.Digest
+	Answers map[Question]Answer
+	Now     time.Time
+}
+
+// Decision is a track with its latest, candidates, pin, rejections and missing digests brought up to date.
+type Decision struct {
+	Track *v1alpha1.ImageTrack
+	// Wake is when a gate opens by itself, if one will.
+	Wake time.Time
+	// Warnings are about annotations that could not be obeyed.
+	Warnings []string
+}
+
+// Decide works out a track's pin. If it lacks a fact, it returns the question
+// instead: add the answer to the input and call it again. That way the registry
+// is asked only what matters.
+func Decide(in Input) (Decision, *Question) {
+	d := &decider{Input: in, track: in.Track.DeepCopy()}
+	d.status = &d.track.Status
+
+	Restart(d.track, in.Rules)
+	d.observe()
+	d.obey()
+	d.updateCandidates()
+	d.checkInUse()
+	d.choosePin()
+	d.describeDelivered()
+
+	if d.open != nil {
+		return Decision{}, d.open
+	}
+	return Decision{Track: d.track, Wake: d.wake, Warnings: d.warnings}, nil
+}
+
+type decider struct {
+	Input
+	track    *v1alpha1.ImageTrack
+	status   *v1alpha1.ImageTrackStatus
+	open     *Question
+	wake     time.Time
+	warnings []string
+}
+
+func (d *decider) ask(topic Topic, digest image.Digest) Answer {
+	question := Question{topic, digest}
+	answer, ok := d.Answers[question]
+	if !ok && d.open == nil {
+		d.open = &question
+	}
+	return answer
+}
+
+// Restart forgets what status says about another image than the spec's. What is
+// left to clean up stays: the workloads' names and the pull request.
+func Restart(track *v1alpha1.ImageTrack, rules Rules) {
+	old := track.Status
+	track.Status.Image = rules.ID()
+	if old.Image == "" || old.Image == rules.ID() {
+		return
+	}
+	track.Status = v1alpha1.ImageTrackStatus{Image: rules.ID(), Conditions: old.Conditions, ReconcileRequestStatus: old.ReconcileRequestStatus}
+	if old.Git != nil && old.Git.PullRequest != nil {
+		track.Status.Git = &v1alpha1.GitStatus{Branch: old.Git.Branch, PullRequest: old.Git.PullRequest}
+		track.Status.Git.PullRequest.Digest = ""
+	}
+	for _, w := range old.Workloads {
+		track.Status.Workloads = append(track.Status.Workloads, v1alpha1.WorkloadStatus{Kind: w.Kind, Name: w.Name, Phase: v1alpha1.PhasePending})
+	}
+}
+
+func (d *decider) observe() {
+	latest := d.status.Latest
+	if d.Digest == "" || latest != nil && latest.Digest == d.Digest && latest.Tag == d.Tag {
+		return
+	}
+	d.status.Latest = &v1alpha1.Sighting{Tag: d.Tag, Digest: d.Digest, FirstSeen: stamp(d.Now)}
+	if i := d.candidateIndex(d.Digest); i >= 0 {
+		d.status.Latest.FirstSeen = d.status.Candidates[i].FirstSeen
+	}
+}
+
+func (d *decider) checkInUse() {
+	var missing []image.Digest
+	for _, digest := range InUse(d.track) {
+		verdict := d.ask(Pullable, digest).Verdict
+		if verdict == Gone || verdict == Unknown && slices.Contains(d.status.Missing, digest) {
+			missing = append(missing, digest)
+		}
+	}
+	d.status.Missing = missing
+}
+
+func (d *decider) choosePin() {
+	d.status.HoldBlocked = ""
+	if pin := d.status.Pin; pin != nil && !Rejected(d.track, pin.Digest) {
+		pin.Stranded = false
+	}
+	if d.track.Spec.Hold != "" {
+		d.hold(d.track.Spec.Hold)
+	} else if !d.promote() {
+		d.fallBack()
+	}
+	d.updateCandidates()
+	inUse := InUse(d.track)
+	d.status.Missing = slices.DeleteFunc(d.status.Missing, func(m image.Digest) bool { return !slices.Contains(inUse, m) })
+}
+
+func (d *decider) hold(digest image.Digest) {
+	for i := range d.status.Candidates {
+		d.status.Candidates[i].WaitingFor, d.status.Candidates[i].Message = waitHold, "the track is held"
+	}
+	if d.status.Pin != nil && d.status.Pin.Digest == digest {
+		return
+	}
+	held := v1alpha1.Candidate{Sighting: v1alpha1.Sighting{Tag: d.tagOf(digest), Digest: digest}}
+	if wait := d.firstWait(held, pullable, hasPlatforms, signed); wait != nil {
+		d.status.HoldBlocked = wait.message
+	} else if held.Tag == "" {
+		d.status.HoldBlocked = "select has not found a tag to write in front of it"
+	} else {
+		d.setPin(held.Sighting, v1alpha1.OriginHold)
+	}
+}
+
+// tagOf finds the tag to write in front of a digest that a person named.
+func (d *decider) tagOf(digest image.Digest) string {
+	if i := historyIndex(d.status, digest); i >= 0 {
+		return d.status.History[i].Tag
+	}
+	if i := d.candidateIndex(digest); i >= 0 {
+		return d.status.Candidates[i].Tag
+	}
+	if d.status.Latest != nil {
+		return d.status.Latest.Tag
+	}
+	return d.Rules.Image.Tag
+}
+
+// promote pins the newest candidate that passes every gate, and drops the older ones.
+func (d *decider) promote() (promoted bool) {
+	var waiting []v1alpha1.Candidate
+	for _, candidate := range d.status.Candidates {
+		wait := d.firstWait(candidate, d.gatesFor(candidate)...)
+		if wait == nil {
+			d.setPin(candidate.Sighting, v1alpha1.OriginTag)
+			promoted = true
+			break
+		}
+		if wait.gone && (d.status.Latest == nil || d.status.Latest.Digest != candidate.Digest) {
+			continue
+		}
+		if !wait.until.IsZero() && (d.wake.IsZero() || wait.until.Before(d.wake)) {
+			d.wake = wait.until
+		}
+		candidate.WaitingFor, candidate.Message = wait.gate, wait.message
+		waiting = append(waiting, candidate)
+	}
+	d.status.Candidates = waiting
+	return promoted
+}
+
+// fallBack leaves a pin that must not stay: a rejected one, and an undelivered
+// one that is gone or whose hold has ended. It also takes up an adopted digest.
+func (d *decider) fallBack() {
+	pin, history := d.status.Pin, d.status.History
+	delivered := pin != nil && len(history) > 0 && history[0].Digest == pin.Digest
+	if pin != nil && !Rejected(d.track, pin.Digest) {
+		abandoned := pin.Origin == v1alpha1.OriginHold || slices.Contains(d.status.Missing, pin.Digest)
+		if delivered || !abandoned {
+			return
+		}
+	}
+	if len(history) > 0 && !Rejected(d.track, history[0].Digest) {
+		// Staying with what the destination holds is no rollback. But a digest that was
+		// merely found there must be fit to be spread to the other references.
+		current := v1alpha1.Candidate{Sighting: v1alpha1.Sighting{Digest: history[0].Digest}}
+		d.status.Pin = nil
+		if history[0].Outcome != v1alpha1.OutcomeAdopted || d.firstWait(current, hasPlatforms, signed) == nil {
+			d.status.Pin = pinFrom(history[0], v1alpha1.OriginAdopted, d.Now)
+		}
+		return
+	}
+	for _, entry := range GoodPins(d.track, "") {
+		switch d.ask(Pullable, entry.Digest).Verdict {
+		case Yes:
+			d.status.Pin = pinFrom(entry, v1alpha1.OriginRollback, d.Now)
+			return
+		case Unknown:
+			return
+		case No, Gone:
+		}
+	}
+	// With nothing to return to, a delivered pin stays on record, and is not delivered further.
+	if delivered {
+		pin.Stranded = true
+	} else {
+		d.status.Pin = nil
+	}
+}
+
+func (d *decider) setPin(s v1alpha1.Sighting, origin v1alpha1.PinOrigin) {
+	entry := v1alpha1.HistoryEntry{Tag: s.Tag, Digest: s.Digest, Build: d.ask(Described, s.Digest).Build}
+	d.status.Pin = pinFrom(entry, origin, d.Now)
+	if !s.FirstSeen.IsZero() {
+		d.status.Pin.FirstSeen = &s.FirstSeen
+	}
+	forgetRepins(d.status)
+}
+
+// describeDelivered fills in an adopted pin's details, which pull requests compare with.
+func (d *decider) describeDelivered() {
+	git := d.track.Spec.Git
+	if git == nil || git.PullRequest == nil || len(d.status.History) == 0 {
+		return
+	}
+	if entry := &d.status.History[0]; entry.Size == 0 && len(entry.Platforms) == 0 && !slices.Contains(d.status.Missing, entry.Digest) {
+		entry.Build = d.ask(Described, entry.Digest).Build
+	}
+}
+
+func forgetRepins(status *v1alpha1.ImageTrackStatus) {
+	if status.Git != nil {
+		status.Git.Repinned = nil
+	}
+	for i := range status.Workloads {
+		status.Workloads[i].Repinned = nil
+	}
+}

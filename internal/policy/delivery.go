@@ -1,0 +1,109 @@
+package policy
+
+import (
+	"slices"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+)
+
+// Observed reports whether status describes the current spec.
+func Observed(track *v1alpha1.ImageTrack) bool {
+	return track.Status.ObservedGeneration == track.Generation
+}
+
+// Deliverable returns the pin if a destination may receive it now, else nil.
+func Deliverable(track *v1alpha1.ImageTrack) *v1alpha1.Pin {
+	pin := track.Status.Pin
+	switch {
+	case pin == nil, track.Spec.Suspend, track.DeletionTimestamp != nil, !Observed(track):
+		return nil
+	case slices.Contains(track.Status.Missing, pin.Digest):
+		return nil
+	case track.Spec.Hold != pin.Digest && Rejected(track, pin.Digest):
+		return nil
+	default:
+		return pin
+	}
+}
+
+// Prepared reports whether every existing workload is ready to receive a digest.
+func Prepared(track *v1alpha1.ImageTrack, digest image.Digest) bool {
+	return !slices.ContainsFunc(track.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool { return w.Prepared != digest })
+}
+
+// Delivered is the digest that last reached the track's destination, if any.
+func Delivered(track *v1alpha1.ImageTrack) image.Digest {
+	status := &track.Status
+	switch {
+	case track.Spec.Git != nil && status.Git != nil:
+		return status.Git.Digest
+	case track.Spec.Git == nil && len(status.History) > 0:
+		return status.History[0].Digest
+	default:
+		return ""
+	}
+}
+
+// IsReturn reports whether the pin goes back to an earlier one, by a rejection or a hold.
+func IsReturn(track *v1alpha1.ImageTrack) bool {
+	pin := track.Status.Pin
+	return pin != nil && (pin.Origin == v1alpha1.OriginRollback ||
+		pin.Origin == v1alpha1.OriginHold && historyIndex(&track.Status, pin.Digest) >= 0)
+}
+
+// InUse lists the digests that are pinned, held, in Git or in a workload.
+func InUse(track *v1alpha1.ImageTrack) []image.Digest {
+	status := &track.Status
+	var digests digestSet
+	if status.Pin != nil {
+		digests.add(status.Pin.Digest)
+	}
+	digests.add(track.Spec.Hold)
+	if status.Git != nil {
+		digests.add(status.Git.Digest)
+		if request := OpenPullRequest(track); request != nil {
+			digests.add(request.Digest)
+		}
+	}
+	for _, workload := range status.Workloads {
+		digests.add(workload.Digest)
+		digests.add(workload.Running...)
+	}
+	return digests[:min(len(digests), v1alpha1.MaxMissing)]
+}
+
+// ToRetain lists the digests that retention holds, most important first: those
+// in use, those that wait, and the earlier pins most worth returning to.
+func ToRetain(track *v1alpha1.ImageTrack) []image.Digest {
+	digests := digestSet(InUse(track))
+	for _, candidate := range track.Status.Candidates {
+		digests.add(candidate.Digest)
+	}
+	limit := len(digests) + track.Spec.Retention.KeepCount()
+	for _, entry := range slices.Concat(GoodPins(track, ""), track.Status.History) {
+		if len(digests) < limit {
+			digests.add(entry.Digest)
+		}
+	}
+	return digests
+}
+
+// OpenPullRequest returns the track's pull request if it is open.
+func OpenPullRequest(track *v1alpha1.ImageTrack) *v1alpha1.PullRequestStatus {
+	if git := track.Status.Git; git != nil && git.PullRequest != nil && git.PullRequest.State == v1alpha1.PullRequestOpen {
+		return git.PullRequest
+	}
+	return nil
+}
+
+// digestSet keeps the order in which digests were added.
+type digestSet []image.Digest
+
+func (s *digestSet) add(digests ...image.Digest) {
+	for _, digest := range digests {
+		if digest != "" && !slices.Contains(*s, digest) {
+			*s = append(*s, digest)
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/plaintext"
+)
+
+// The values of a candidate's waitingFor.
+const (
+	waitPlatforms = "platforms"
+	waitSigners   = "signers"
+	waitMinAge    = "minAge"
+	// WaitApproval marks a candidate that only a person can release.
+	WaitApproval = "approval"
+	waitWindows  = "windows"
+	waitHold     = "hold"
+	waitRegistry = "registry"
+)
+
+// wait is why a candidate does not pass a gate.
+type wait struct {
+	gate    string
+	message string
+	// until is when the gate opens by itself, if it will.
+	until time.Time
+	gone  bool
+}
+
+// gate returns nil if the candidate passes.
+type gate func(*decider, v1alpha1.Candidate) *wait
+
+func (d *decider) gatesFor(c v1alpha1.Candidate) []gate {
+	if c.Digest == Delivered(d.track) {
+		// Waiting would protect nothing: the destination holds it already.
+		return []gate{hasPlatforms, signed}
+	}
+	return []gate{hasPlatforms, signed, oldEnough, approved, inWindow, pullable}
+}
+
+func (d *decider) firstWait(c v1alpha1.Candidate, gates ...gate) *wait {
+	for _, check := range gates {
+		if w := check(d, c); w != nil {
+			w.message = plaintext.Line(w.message, 512)
+			return w
+		}
+	}
+	return nil
+}
+
+// unanswered turns an answer that is neither Yes nor No into a wait.
+func unanswered(gate string, answer Answer) *wait {
+	switch answer.Verdict {
+	case Unknown:
+		return &wait{gate: gate, message: "it could not be checked: " + answer.Why}
+	case Gone:
+		return &wait{gate: waitRegistry, message: "the registry lacks it or one of its platforms: push it again", gone: true}
+	default:
+		return nil
+	}
+}
+
+func pullable(d *decider, c v1alpha1.Candidate) *wait {
+	return unanswered(waitRegistry, d.ask(Pullable, c.Digest))
+}
+
+func hasPlatforms(d *decider, c v1alpha1.Candidate) *wait {
+	wanted := gatesOf(&d.track.Spec).Platforms
+	if len(wanted) == 0 {
+		return nil
+	}
+	answer := d.ask(Described, c.Digest)
+	if w := unanswered(waitPlatforms, answer); w != nil {
+		return w
+	}
+	lacking := slices.DeleteFunc(slices.Clone(wanted), func(want string) bool {
+		return slices.ContainsFunc(answer.Build.Platforms, func(have string) bool { return provides(have, want) })
+	})
+	if len(lacking) == 0 {
+		return nil
+	}
+	return &wait{gate: waitPlatforms, message: fmt.Sprintf("it lacks %s: push an image that has every platform in gates.platforms", strings.Join(lacking, ", "))}
+}
+
+// provides lets any variant serve a platform that names none. Plain arm64 is v8.
+func provides(have, want string) bool {
+	return have == want || strings.HasPrefix(have, want+"/") || strings.HasSuffix(have, "/arm64") && want == have+"/v8"
+}
+
+func signed(d *decider, c v1alpha1.Candidate) *wait {
+	if len(gatesOf(&d.track.Spec).Signers) == 0 {
+		return nil
+	}
+	answer := d.ask(Signed, c.Digest)
+	if answer.Verdict == No {
+		return &wait{gate: waitSigners, message: answer.Why}
+	}
+	return unanswered(waitSigners, answer)
+}
+
+func oldEnough(d *decider, c v1alpha1.Candidate) *wait {
+	minAge := gatesOf(&d.track.Spec).MinAge
+	// Pods that cannot start are worse than a young image.
+	if minAge == nil || minAge.Duration == 0 || slices.Contains(d.status.Missing, Delivered(d.track)) {
+		return nil
+	}
+	// FirstSeen is rounded down, so count from the end of its second.
+	until := c.FirstSeen.Add(minAge.Duration + time.Second)
+	if !d.Now.Before(until) {
+		return nil
+	}
+	return &wait{gate: waitMinAge, until: until, message: "it is old enough at " + until.UTC().Format(time.RFC3339)}
+}
+
+func approved(d *decider, c v1alpha1.Candidate) *wait {
+	if c.Approved || !gatesOf(&d.track.Spec).Approval {
+		return nil
+	}
+	return &wait{gate: WaitApproval, message: "to approve it, run: " + approveCommand(d.track, c.Digest)}
+}
+
+func approveCommand(track *v1alpha1.ImageTrack, digest v1alpha1.Digest) string {
+	return fmt.Sprintf("kubectl -n %s annotate imagetrack %s %s=%s", track.Namespace, track.Name, v1alpha1.AnnotationApprove, digest)
+}
+
+func inWindow(d *decider, _ v1alpha1.Candidate) *wait {
+	var next time.Time
+	for _, w := range d.Rules.windows {
+		opening := w.opening(d.Now)
+		if !opening.IsZero() && (next.IsZero() || opening.Before(next)) {
+			next = opening
+		}
+	}
+	if len(d.Rules.windows) == 0 || !next.IsZero() && !next.After(d.Now) {
+		return nil
+	}
+	return &wait{gate: waitWindows, until: next, message: "the next window opens at " + next.Format(time.RFC3339)}
+}

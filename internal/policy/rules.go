@@ -1,0 +1,88 @@
+// Package policy decides what a track pins, and why not yet. It also owns the
+// records in a track's status: history, rejections and conditions. It does no
+// I/O: observations and the time come in as arguments.
+package policy
+
+import (
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+)
+
+// ErrInvalidSpec marks a spec that passed admission but cannot be used.
+var ErrInvalidSpec = errors.New("invalid spec")
+
+// Rules is a track's spec, parsed.
+type Rules struct {
+	// Image is spec.image. Its tag is the followed tag, and empty under select.
+	Image image.Ref
+
+	selector *selector
+	windows  []window
+}
+
+// Compile parses what admission cannot check. Its errors wrap ErrInvalidSpec.
+func Compile(spec *v1alpha1.ImageTrackSpec) (Rules, error) {
+	rules, err := compile(spec)
+	if err != nil {
+		return Rules{}, fmt.Errorf("%w: %w", ErrInvalidSpec, err)
+	}
+	return rules, nil
+}
+
+func compile(spec *v1alpha1.ImageTrackSpec) (rules Rules, err error) {
+	if rules.Image, err = image.Parse(spec.Image); err != nil {
+		return rules, fmt.Errorf("image: %w", err)
+	}
+	if spec.Select == nil {
+		rules.Image.Tag = rules.Image.RuntimeTag()
+	} else if rules.selector, err = newSelector(spec.Select); err != nil {
+		return rules, err
+	}
+	for i, w := range gatesOf(spec).Windows {
+		parsed, err := newWindow(w)
+		if err != nil {
+			return rules, fmt.Errorf("gates.windows[%d].%w", i, err)
+		}
+		rules.windows = append(rules.windows, parsed)
+	}
+	for i, w := range spec.Workloads {
+		if _, err := metav1.LabelSelectorAsSelector(w.Selector); err != nil {
+			return rules, fmt.Errorf("workloads[%d].selector: %w", i, err)
+		}
+	}
+	return rules, nil
+}
+
+// Selects reports whether the track chooses its tag.
+func (r Rules) Selects() bool { return r.selector != nil }
+
+// Follows reports whether tag is the followed tag, or one that select accepts.
+func (r Rules) Follows(tag string) bool {
+	if r.selector == nil {
+		return tag == r.Image.Tag
+	}
+	_, ok := r.selector.rank(tag)
+	return ok
+}
+
+// Matches reports whether a container's image belongs to the track.
+func (r Rules) Matches(ref image.Ref) bool {
+	return ref.Repository == r.Image.Repository && r.Follows(ref.RuntimeTag())
+}
+
+// ID is the normalised image, as in status.image.
+func (r Rules) ID() string {
+	return image.Ref{Name: r.Image.Repository.String(), Tag: r.Image.Tag}.String()
+}
+
+func gatesOf(spec *v1alpha1.ImageTrackSpec) *v1alpha1.Gates {
+	if spec.Gates == nil {
+		return &v1alpha1.Gates{}
+	}
+	return spec.Gates
+}
