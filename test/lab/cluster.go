@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"os/exec"
@@ -124,16 +125,17 @@ func (c *Cluster) startAPIServer(t T, etcd, token string, plugins []string) {
 		"--service-account-key-file="+signingKey, "--service-account-signing-key-file="+signingKey,
 		"--service-cluster-ip-range=10.96.0.0/16", "--endpoint-reconciler-type=none",
 		"--kubelet-preferred-address-types=InternalIP", "--enable-priority-and-fairness=false",
-		"--enable-admission-plugins="+strings.Join(plugins, ","),
 		// No controller runs that would lift the taints and finalizers of these two.
-		"--disable-admission-plugins=TaintNodesByCondition,StorageObjectInUseProtection")
+		"--disable-admission-plugins=TaintNodesByCondition,StorageObjectInUseProtection",
+		admissionFlag(plugins))
 	c.waitForAPIServer(t)
 }
 
 func (c *Cluster) waitForAPIServer(t T) {
 	t.Helper()
 	c.apiServer.WaitUntil(func() error {
-		return c.Clientset.Discovery().RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error()
+		// Not the test's context: that has ended when a cleanup restarts the server.
+		return c.Clientset.Discovery().RESTClient().Get().AbsPath("/readyz").Timeout(Patience).Do(context.Background()).Error()
 	})
 }
 
@@ -146,6 +148,19 @@ func (c *Cluster) StartAPIServer(t T) {
 	t.Helper()
 	c.apiServer.Start()
 	c.waitForAPIServer(t)
+}
+
+// SetAdmissionPlugins restarts the API server with other AdmissionPlugins. No
+// other test may be using the cluster meanwhile.
+func (c *Cluster) SetAdmissionPlugins(t T, plugins ...string) {
+	t.Helper()
+	c.KillAPIServer()
+	c.apiServer.args[len(c.apiServer.args)-1] = admissionFlag(plugins)
+	c.StartAPIServer(t)
+}
+
+func admissionFlag(plugins []string) string {
+	return "--enable-admission-plugins=" + strings.Join(plugins, ",")
 }
 
 func (c *Cluster) install(t T) {

@@ -10,18 +10,19 @@ import (
 // NodeIP is the address of a real node, at which its pods reach the lab's servers.
 const NodeIP = "10.88.0.1"
 
-const isolatedVariable = "IMAGETRACK_LAB_ISOLATED"
+const (
+	isolatedVariable = "IMAGETRACK_LAB_ISOLATED"
+	bridge           = "lab0"
+)
 
 // Isolated reports whether this process runs in the namespaces of IsolatedMain.
-func Isolated() bool { return os.Getenv(isolatedVariable) != "" && os.Getpid() != 1 && os.Getppid() == 1 }
+func Isolated() bool { return os.Getenv(isolatedVariable) != "" && os.Getppid() == 1 }
 
 // IsolatedMain is Main for a program that starts a real node. It runs the program
 // again in network, mount and PID namespaces of its own, and calls run there: the
 // node then touches nothing of the machine's, and all its containers end with the
 // program. It needs Linux and root, and skips without them.
-//
-// There is no network inside, so prepare, which may be nil, runs outside first.
-func IsolatedMain(prepare func(t T), run func(t T) int) int {
+func IsolatedMain(run func(t T) int) int {
 	if Isolated() {
 		return Main(func(t T) int {
 			furnish(t)
@@ -39,12 +40,10 @@ func IsolatedMain(prepare func(t T), run func(t T) int) int {
 		if out, err := exec.Command(SystemTool(t, "unshare"), append(unshare, "true")...).CombinedOutput(); err != nil {
 			Skip(t, "the tests on a real node need the right to create namespaces: %s", out)
 		}
-		if prepare != nil {
-			prepare(t)
-		}
 		// The shell stays as process 1, to reap the orphans that containers leave.
 		args := append(unshare, "sh", "-c", `"$@"; exit $?`, "sh")
 		cmd := exec.CommandContext(t.Context(), "unshare", append(args, os.Args...)...)
+		// Inside there is no network to fetch modules from, so the operator is built here.
 		cmd.Env = append(os.Environ(), isolatedVariable+"=true", "IMAGETRACK_BIN="+Binary(t), "TMPDIR="+t.TempDir())
 		cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdout, os.Stderr, childAttributes()
 		if err := cmd.Run(); cmd.ProcessState == nil {
@@ -67,7 +66,8 @@ func furnish(t T) {
 	run("ip address add " + NodeIP + "/16 dev " + bridge)
 	run("ip link set " + bridge + " up")
 	run("mount --make-rshared /")
-	for _, dir := range []string{"/run", "/var/log", "/var/lib"} {
+	for _, dir := range []string{"/run", "/var/log", "/var/lib/kubelet", "/var/lib/cni"} {
+		must(t, os.MkdirAll(dir, 0o755))
 		run("mount -t tmpfs tmpfs " + dir)
 	}
 	// The kubelet would set these for the whole machine, unless it finds them set.
@@ -80,5 +80,3 @@ func furnish(t T) {
 		}
 	}
 }
-
-const bridge = "lab0"
