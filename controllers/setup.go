@@ -5,6 +5,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -69,5 +70,5 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	if err := indexTracks(ctx, mgr.GetFieldIndexer()); err != nil {
 		return fmt.Errorf("watching ImageTracks: %w: check that the CRD is installed", err)
 	}
-	return setupWorkloads(mgr, s)
+	return errors.Join(setupTracks(mgr, s, options.CloudAuth), setupWorkloads(mgr, s))
 }

@@ -5,6 +5,13 @@ metadata:
   name: imagetrack
 rules:
 - apiGroups:
+  - ""
+  resources:
+  - secrets
+  - serviceaccounts
+  verbs:
+  - get
+- apiGroups:
   - events.k8s.io
   resources:
   - events

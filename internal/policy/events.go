@@ -15,6 +15,7 @@ const (
 	EventAdopted  = "Adopted"
 	EventHealthy  = "RolloutSucceeded"
 	EventIgnored  = "AnnotationIgnored"
+	EventRestored = "Restored"
 	EventRecovery = "Recovered"
 )
 

@@ -21,6 +21,9 @@ type Rules struct {
 	// Image is spec.image. Its tag is the followed tag, and empty under select.
 	Image image.Ref
 
+	// Mirror is retention.mirror's repository, if there is one.
+	Mirror image.Repository
+
 	selector *selector
 	windows  []window
 }
@@ -53,6 +56,14 @@ func compile(spec *v1alpha1.ImageTrackSpec) (rules Rules, err error) {
 	for i, w := range spec.Workloads {
 		if _, err := metav1.LabelSelectorAsSelector(w.Selector); err != nil {
 			return rules, fmt.Errorf("workloads[%d].selector: %w", i, err)
+		}
+	}
+	if spec.Retention != nil && spec.Retention.Mirror != nil {
+		if rules.Mirror, err = image.ParseRepository(spec.Retention.Mirror.Repository); err != nil {
+			return rules, fmt.Errorf("retention.mirror.repository: %w", err)
+		}
+		if rules.Mirror == rules.Image.Repository {
+			return rules, errors.New("retention.mirror.repository is the image's own repository: name another")
 		}
 	}
 	return rules, nil

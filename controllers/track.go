@@ -1,0 +1,89 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/registry"
+)
+
+// trackReconciler decides each track's pin. It owns latest, candidates, pin and
+// missing in status, and enters the workloads that match.
+type trackReconciler struct {
+	*shared
+	registry *registry.Client
+}
+
+func (r *trackReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	track, err := r.tracks.get(ctx, request.NamespacedName)
+	if track == nil {
+		return ctrl.Result{}, err
+	}
+	wait, err := r.reconcile(ctx, track)
+	switch {
+	case errors.Is(err, registry.ErrBusy):
+		return ctrl.Result{RequeueAfter: max(registry.RetryAfter(err), time.Second)}, nil
+	case apierrors.IsConflict(err):
+		// The change that won is on its way to the cache, and queues another pass.
+		return ctrl.Result{RequeueAfter: time.Second}, nil
+	case err != nil:
+		return ctrl.Result{}, ignoreOutdated(err)
+	default:
+		return ctrl.Result{RequeueAfter: wait}, nil
+	}
+}
+
+func (r *trackReconciler) reconcile(ctx context.Context, track *v1alpha1.ImageTrack) (wait time.Duration, err error) {
+	if track.DeletionTimestamp != nil {
+		return r.finalize(ctx, track)
+	}
+	if track, err = r.holdDeletion(ctx, track); err != nil {
+		return 0, err
+	}
+	rules, invalid := policy.Compile(&track.Spec)
+	if invalid != nil || track.Spec.Suspend {
+		return 0, r.standStill(ctx, track, invalid)
+	}
+	found, err := r.findWorkloads(ctx, track, rules)
+	if err != nil {
+		return 0, err
+	}
+
+	poll := r.newPoll(track, rules, found.pods)
+	decision := poll.decide(ctx)
+	if errors.Is(poll.err, registry.ErrBusy) || ctx.Err() != nil {
+		return 0, errors.Join(poll.err, ctx.Err())
+	}
+	next, now := decision.Track, r.clock.Now()
+	next.Status.ObservedGeneration = track.Generation
+	found.record(next, now)
+	policy.SetCondition(next, v1alpha1.ConditionResolved, poll.finding(), now)
+	// Digests are held before status lets anyone deliver them.
+	if err := poll.retain(ctx, next); err != nil {
+		return 0, err
+	}
+	if next, err = r.tracks.write(ctx, track, next); err != nil {
+		return 0, err
+	}
+	if err := r.clearCommands(ctx, next, decision.Warnings); err != nil {
+		return 0, err
+	}
+	return poll.wait(next, decision.Wake, r.clock.Now()), nil
+}
+
+// standStill records that a suspended or invalid spec was seen.
+func (r *trackReconciler) standStill(ctx context.Context, track *v1alpha1.ImageTrack, invalid error) error {
+	next := track.DeepCopy()
+	next.Status.ObservedGeneration = track.Generation
+	if invalid != nil {
+		policy.SetCondition(next, v1alpha1.ConditionResolved, findingFor(invalid, v1alpha1.ReasonInvalidSpec), r.clock.Now())
+	}
+	_, err := r.tracks.write(ctx, track, next)
+	return err
+}

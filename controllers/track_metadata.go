@@ -1,0 +1,77 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+// withdrawalGrace is how long a deleted track waits for its pull request to be
+// withdrawn. Its Secret may be gone, as when the namespace is deleted.
+const withdrawalGrace = time.Minute
+
+// holdDeletion sets the finalizer on a track that can leave something to clean up.
+func (r *trackReconciler) holdDeletion(ctx context.Context, track *v1alpha1.ImageTrack) (*v1alpha1.ImageTrack, error) {
+	spec := &track.Spec
+	needed := spec.Git != nil && spec.Git.PullRequest != nil || spec.Rollout != nil && spec.Rollout.PrePull ||
+		slices.ContainsFunc(spec.Workloads, func(w v1alpha1.WorkloadSelector) bool { return w.Kind == v1alpha1.KindStatefulSet })
+	if !needed || controllerutil.ContainsFinalizer(track, v1alpha1.Finalizer) {
+		return track, nil
+	}
+	return r.patchFinalizer(ctx, track, controllerutil.AddFinalizer)
+}
+
+// finalize lets a deleted track go once the other reconcilers have cleaned up.
+func (r *trackReconciler) finalize(ctx context.Context, track *v1alpha1.ImageTrack) (wait time.Duration, err error) {
+	if !controllerutil.ContainsFinalizer(track, v1alpha1.Finalizer) || len(track.Status.Workloads) > 0 {
+		return 0, nil
+	}
+	if left := track.DeletionTimestamp.Add(withdrawalGrace).Sub(r.clock.Now()); left > 0 && policy.OpenPullRequest(track) != nil {
+		return left, nil
+	}
+	_, err = r.patchFinalizer(ctx, track, controllerutil.RemoveFinalizer)
+	return 0, err
+}
+
+// clearCommands removes the approve and reject annotations, which status now records.
+func (r *trackReconciler) clearCommands(ctx context.Context, track *v1alpha1.ImageTrack, warnings []string) error {
+	if !hasCommand(track) {
+		return nil
+	}
+	// The patch is spelled out: one computed from a cached track, which lacks
+	// other people's annotations, could remove them all.
+	patch := fmt.Sprintf(`{"metadata":{"resourceVersion":%q,"annotations":{%q:null,%q:null}}}`,
+		track.ResourceVersion, v1alpha1.AnnotationApprove, v1alpha1.AnnotationReject)
+	if err := r.client.Patch(ctx, track.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	for _, warning := range warnings {
+		r.tracks.tell(ctx, track, policy.Event{Finding: policy.Finding{Reason: policy.EventIgnored, Message: warning}, Warning: true})
+	}
+	return nil
+}
+
+func hasCommand(track *v1alpha1.ImageTrack) bool {
+	_, approve := track.Annotations[v1alpha1.AnnotationApprove]
+	_, reject := track.Annotations[v1alpha1.AnnotationReject]
+	return approve || reject
+}
+
+func (r *trackReconciler) patchFinalizer(ctx context.Context, track *v1alpha1.ImageTrack, change func(client.Object, string) bool) (*v1alpha1.ImageTrack, error) {
+	changed := track.DeepCopy()
+	change(changed, v1alpha1.Finalizer)
+	err := r.client.Patch(ctx, changed, client.MergeFromWithOptions(track, client.MergeFromWithOptimisticLock{}))
+	if apierrors.IsNotFound(err) {
+		return nil, errOutdated
+	}
+	return changed, err
+}

@@ -1,0 +1,146 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+type workloadKind struct {
+	object func() client.Object
+	list   func() client.ObjectList
+}
+
+var workloadKinds = map[v1alpha1.WorkloadKind]workloadKind{
+	v1alpha1.KindDeployment:  {func() client.Object { return &appsv1.Deployment{} }, func() client.ObjectList { return &appsv1.DeploymentList{} }},
+	v1alpha1.KindStatefulSet: {func() client.Object { return &appsv1.StatefulSet{} }, func() client.ObjectList { return &appsv1.StatefulSetList{} }},
+	v1alpha1.KindDaemonSet:   {func() client.Object { return &appsv1.DaemonSet{} }, func() client.ObjectList { return &appsv1.DaemonSetList{} }},
+	v1alpha1.KindCronJob:     {func() client.Object { return &batchv1.CronJob{} }, func() client.ObjectList { return &batchv1.CronJobList{} }},
+}
+
+func podSpecOf(object client.Object) *corev1.PodSpec {
+	switch w := object.(type) {
+	case *appsv1.Deployment:
+		return &w.Spec.Template.Spec
+	case *appsv1.StatefulSet:
+		return &w.Spec.Template.Spec
+	case *appsv1.DaemonSet:
+		return &w.Spec.Template.Spec
+	case *batchv1.CronJob:
+		return &w.Spec.JobTemplate.Spec.Template.Spec
+	default:
+		return &corev1.PodSpec{}
+	}
+}
+
+// foundWorkloads are the workloads that a track picks and that run its image.
+type foundWorkloads struct {
+	entries []v1alpha1.WorkloadStatus
+	pods    []*corev1.PodSpec
+	// fault is about the first entry of the spec that picks none.
+	fault *policy.Finding
+}
+
+func (r *trackReconciler) findWorkloads(ctx context.Context, track *v1alpha1.ImageTrack, rules policy.Rules) (foundWorkloads, error) {
+	var found foundWorkloads
+	for _, wanted := range track.Spec.Workloads {
+		picked, err := r.pick(ctx, track.Namespace, wanted)
+		if err != nil {
+			return found, err
+		}
+		matched := false
+		for _, object := range picked {
+			if pod := podSpecOf(object); runsImage(pod, rules) {
+				matched = true
+				found.pods = append(found.pods, pod)
+				found.entries = append(found.entries, v1alpha1.WorkloadStatus{Kind: wanted.Kind, Name: object.GetName(), Phase: v1alpha1.PhasePending})
+			}
+		}
+		if !matched && found.fault == nil {
+			found.fault = unmatched(track, wanted, len(picked) > 0)
+		}
+	}
+	return found, nil
+}
+
+// pick returns the cached workloads that an entry of the spec names, in the order of their names.
+func (r *trackReconciler) pick(ctx context.Context, namespace string, wanted v1alpha1.WorkloadSelector) (picked []client.Object, err error) {
+	if wanted.Selector == nil {
+		object := workloadKinds[wanted.Kind].object()
+		if err := r.client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: wanted.Name}, object, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, client.IgnoreNotFound(err)
+		}
+		picked = append(picked, object)
+	} else {
+		selector, err := metav1.LabelSelectorAsSelector(wanted.Selector)
+		if err != nil {
+			return nil, err
+		}
+		list := workloadKinds[wanted.Kind].list()
+		if err := r.client.List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, err
+		}
+		err = apimeta.EachListItem(list, func(item runtime.Object) error {
+			if object, ok := item.(client.Object); ok {
+				picked = append(picked, object)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(picked, func(a, b client.Object) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	return slices.DeleteFunc(picked, func(o client.Object) bool { return o.GetDeletionTimestamp() != nil }), nil
+}
+
+func runsImage(pod *corev1.PodSpec, rules policy.Rules) bool {
+	return slices.ContainsFunc(slices.Concat(pod.InitContainers, pod.Containers), func(c corev1.Container) bool {
+		ref, err := image.Parse(c.Image)
+		return err == nil && rules.Matches(ref)
+	})
+}
+
+func unmatched(track *v1alpha1.ImageTrack, wanted v1alpha1.WorkloadSelector, exists bool) *policy.Finding {
+	what := workloadID(wanted.Kind, wanted.Name)
+	if wanted.Selector != nil {
+		what = fmt.Sprintf("%s with the labels %s", wanted.Kind, metav1.FormatLabelSelector(wanted.Selector))
+	}
+	if !exists {
+		return &policy.Finding{Reason: v1alpha1.ReasonWorkloadNotFound,
+			Message: fmt.Sprintf("There is no %s in namespace %s: create it, or correct spec.workloads", what, track.Namespace)}
+	}
+	return &policy.Finding{Reason: v1alpha1.ReasonNoMatch,
+		Message: fmt.Sprintf("No container of %s runs %s: give one that repository and a tag that the track follows, or correct spec.image", what, track.Spec.Image)}
+}
+
+// record enters the workloads that status lacks. The Workload reconciler fills
+// the entries, and removes each once it has released its workload.
+func (f foundWorkloads) record(track *v1alpha1.ImageTrack, now time.Time) {
+	finding := cmp.Or(f.fault, new(policy.Succeeded("Each entry of spec.workloads picks a workload that runs the image")))
+	for _, entry := range f.entries {
+		switch entries := track.Status.Workloads; {
+		case slices.ContainsFunc(entries, func(w v1alpha1.WorkloadStatus) bool { return w.Kind == entry.Kind && w.Name == entry.Name }):
+		case len(entries) < v1alpha1.MaxWorkloads:
+			track.Status.Workloads = append(entries, entry)
+		default:
+			finding = &policy.Finding{Reason: v1alpha1.ReasonLimitExceeded,
+				Message: fmt.Sprintf("More than %d workloads match, and the rest are left alone: split them over several tracks", v1alpha1.MaxWorkloads)}
+		}
+	}
+	policy.SetCondition(track, v1alpha1.ConditionWorkloadsFound, *finding, now)
+}

@@ -1,0 +1,26 @@
+package policy
+
+import (
+	"hash/fnv"
+	"time"
+)
+
+// Slot returns the bounds of the period that holds now. Periods are offset by a
+// hash of the key, so that all tracks of one image poll together and share a
+// request, while different images spread out.
+func Slot(key string, period time.Duration, now time.Time) (start, end time.Time) {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(key))
+	// FNV mixes the last bytes poorly, and names differ in just those.
+	offset := int64(hash.Sum64()*0x9e3779b97f4a7c15>>2) % int64(period)
+	start = now.Add(-time.Duration((now.UnixNano() + offset) % int64(period)))
+	return start, start.Add(period)
+}
+
+const maxRetry = time.Minute
+
+// Retry is how long to wait before trying again what has been failing since
+// then. It doubles, and needs no memory besides the condition's transition time.
+func Retry(since time.Time, interval time.Duration, now time.Time) time.Duration {
+	return min(max(now.Sub(since), time.Second), interval, maxRetry)
+}
