@@ -71,12 +71,13 @@ func pairDigests(drafts []*draft) []*draft {
 			lone[d.Policy] = append(lone[d.Policy], d)
 		}
 	}
+	paired := map[*draft]bool{}
 	for _, d := range drafts {
 		if waiting := lone[d.Policy]; len(waiting) > 0 && d.tagNode != nil && d.digestNode == nil && !d.tagOnly {
-			d.digestNode, waiting[0].site, lone[d.Policy] = waiting[0].digestNode, nil, waiting[1:]
+			d.digestNode, paired[waiting[0]], lone[d.Policy] = waiting[0].digestNode, true, waiting[1:]
 		}
 	}
-	return slices.DeleteFunc(drafts, func(d *draft) bool { return d.site == nil })
+	return slices.DeleteFunc(drafts, func(d *draft) bool { return paired[d] })
 }
 
 // readParts fills in the tag and digest. It reports false if they spell no reference.

@@ -60,6 +60,7 @@ func (f *file) add(sites []*site) {
 		s.Line = lines.at(s.receiver().offset())
 		s.Policy = strings.Clone(s.Policy)
 		s.Ref = detach(s.Ref)
+		s.digestOnly = s.whole == nil && s.tag == nil
 		if s.tag != nil {
 			s.fixedTag = s.tag.obstacle()
 		}

@@ -39,6 +39,8 @@ type Place struct {
 
 	// fixedTag is why the tag cannot change, although the digest can.
 	fixedTag string
+	// digestOnly is set when no value holds a tag.
+	digestOnly bool
 }
 
 // Skip is a place, or a whole file, that was left alone.
@@ -78,7 +80,10 @@ func (t Target) owns(p Place) bool {
 	if p.Ref.Repository != t.Repository || t.Repository == (image.Repository{}) {
 		return false
 	}
-	return p.Ref.Tag == "" || p.Ref.Tag == t.Tag || t.Follows != nil && t.Follows(p.Ref.Tag)
+	if p.Ref.Tag == "" {
+		return p.Policy == ""
+	}
+	return p.Ref.Tag == t.Tag || t.Follows != nil && t.Follows(p.Ref.Tag)
 }
 
 func (t Target) marks(p Place) bool { return p.Policy != "" && p.Policy == t.Policy }
@@ -95,7 +100,7 @@ func Scan(path string, data []byte) Index { return read(path, data).index }
 // claims. Unlike Places, this covers values that hold only the tag.
 func (ix Index) Outdated(t Target) bool {
 	return t.Digest != "" && (slices.ContainsFunc(ix.Places, func(p Place) bool {
-		return t.Claims(p) && (p.Ref.Digest != t.Digest || p.Ref.Tag != "" && p.Ref.Tag != t.Tag)
+		return t.Claims(p) && (p.Ref.Digest != t.Digest || p.Ref.Tag != t.Tag && !p.digestOnly)
 	}) || slices.ContainsFunc(ix.tags, func(p Place) bool { return t.Claims(p) && p.Ref.Tag != t.Tag }))
 }
 

@@ -3,6 +3,7 @@ package edit
 import (
 	"cmp"
 	"encoding/json"
+	"iter"
 	"regexp"
 	"sort"
 	"strings"
@@ -142,7 +143,7 @@ func commentIn(line string) string {
 }
 
 // lines yields each line's offset and its text without the line end.
-func lines(text string) func(yield func(int, string) bool) {
+func lines(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for start := 0; start < len(text); {
 			length := strings.IndexAny(text[start:], "\r\n")

@@ -31,9 +31,13 @@ func newScope(outer *scope, body, outerText string, offset int) *scope {
 		}
 		inner, innerSize := utf8.DecodeRuneInString(body[i:])
 		c, size := utf8.DecodeRuneInString(outerText[j:])
-		if unicode.IsSpace(c) && (!unicode.IsSpace(inner) || inner == '\n' && (c == ' ' || c == '\t')) {
+		switch {
+		case !unicode.IsSpace(c) && !unicode.IsSpace(inner):
+			// An escape that asYAML11 respelled.
+			i, j = i+innerSize, j+size
+		case unicode.IsSpace(c) && (!unicode.IsSpace(inner) || inner == '\n'):
 			j += size
-		} else {
+		default:
 			i += innerSize
 		}
 	}
