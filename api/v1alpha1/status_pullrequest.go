@@ -28,7 +28,27 @@ type PullRequestStatus struct {
 	// Digest is the digest that it proposes for this track.
 	// +optional
 	Digest Digest `json:"digest,omitempty"`
+	// Commit is the newest commit of the pull request.
+	// +optional
+	Commit string `json:"commit,omitempty"`
 	// Frozen is true once it has an approving review: newer digests wait for the next one.
 	// +optional
 	Frozen bool `json:"frozen,omitempty"`
+	// AutoMerge is true once the forge has been asked to merge Commit when its checks pass.
+	// +optional
+	AutoMerge bool `json:"autoMerge,omitempty"`
+	// Declined is true if closing it could not reject Digest, as for a rollback
+	// or a hold. Digest is then not proposed again while it stays the pin.
+	// +optional
+	Declined bool `json:"declined,omitempty"`
+	// Labels are those that were put on it. One that a person removes is not put back.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Labels []string `json:"labels,omitempty"`
+	// Reviewers are those who were asked for a review. Nobody is asked twice.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Reviewers []string `json:"reviewers,omitempty"`
 }

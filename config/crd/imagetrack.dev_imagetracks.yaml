@@ -842,9 +842,21 @@ spec:
                   pullRequest:
                     description: PullRequest is the track's current or last pull request.
                     properties:
+                      autoMerge:
+                        description: AutoMerge is true once the forge has been asked
+                          to merge Commit when its checks pass.
+                        type: boolean
                       branch:
                         description: Branch is the branch that holds the proposal.
                         type: string
+                      commit:
+                        description: Commit is the newest commit of the pull request.
+                        type: string
+                      declined:
+                        description: |-
+                          Declined is true if closing it could not reject Digest, as for a rollback
+                          or a hold. Digest is then not proposed again while it stays the pin.
+                        type: boolean
                       digest:
                         description: Digest is the digest that it proposes for this
                           track.
@@ -853,10 +865,26 @@ spec:
                         description: 'Frozen is true once it has an approving review:
                           newer digests wait for the next one.'
                         type: boolean
+                      labels:
+                        description: Labels are those that were put on it. One that
+                          a person removes is not put back.
+                        items:
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
                       number:
                         description: Number is the pull request's number in its repository.
                         format: int64
                         type: integer
+                      reviewers:
+                        description: Reviewers are those who were asked for a review.
+                          Nobody is asked twice.
+                        items:
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
                       state:
                         description: State is Open, Merged, Closed (by a person) or
                           Withdrawn (by imagetrack).

@@ -1,0 +1,80 @@
+package forge_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"code.gitea.io/sdk/gitea"
+
+	"imagetrack.dev/imagetrack/gitops/forge"
+	"imagetrack.dev/imagetrack/test/lab"
+)
+
+// realGitea is a repository on a real Gitea.
+type realGitea struct {
+	t      *testing.T
+	server *lab.Gitea
+	repo   *lab.GiteaRepo
+	pushes int
+}
+
+func onGitea(t *testing.T, server *lab.Gitea) *realGitea {
+	t.Helper()
+	name := t.Name()[strings.LastIndex(t.Name(), "/")+1:]
+	return &realGitea{t: t, server: server, repo: server.Create(t, name, lab.Files{"README.md": "deploy\n"})}
+}
+
+func (g *realGitea) connect(token string) forge.Forge {
+	location, err := forge.Locate(g.repo.URL, forge.Gitea, "")
+	must(g.t, err)
+	return connect(g.t, location, token)
+}
+
+func (g *realGitea) token() string { return g.server.BotToken }
+func (g *realGitea) teams() bool   { return true }
+
+func (g *realGitea) push(branch string) string {
+	g.pushes++
+	return g.repo.On(branch).PushFiles("Change a file", lab.Files{fmt.Sprint("file-", g.pushes): branch})
+}
+
+func (g *realGitea) openFromFork(branch string) int64 {
+	_, _, err := g.server.Admin.CreateFork(lab.GiteaOrg, g.repo.Name, gitea.CreateForkOption{})
+	must(g.t, err)
+	var pull *gitea.PullRequest
+	lab.Eventually(g.t, "a request from the fork", func() error {
+		pull, _, err = g.server.Admin.CreatePullRequest(lab.GiteaOrg, g.repo.Name,
+			gitea.CreatePullRequestOption{Head: lab.GiteaAdmin + ":" + branch, Base: "main", Title: "From a fork"})
+		return err
+	})
+	return pull.Index
+}
+
+func (g *realGitea) review(number int64, approves bool) {
+	verdict := gitea.ReviewStateRequestChanges
+	if approves {
+		verdict = gitea.ReviewStateApproved
+	}
+	g.repo.Review(number, g.repo.Digested(number), verdict)
+}
+
+func (g *realGitea) deleteBranch(branch string) { g.repo.On(branch).DeleteBranch() }
+func (g *realGitea) merge(number int64)         { g.repo.Merge(number, gitea.MergeStyleSquash) }
+func (g *realGitea) close(number int64)         { g.repo.SetState(number, gitea.StateClosed) }
+func (g *realGitea) requireCheck()              { g.repo.RequireCheck() }
+func (g *realGitea) passCheck(commit string)    { g.repo.PassCheck(commit) }
+
+func (g *realGitea) extras(number int64) (labels, reviewers []string) {
+	pull := g.repo.Pull(number)
+	for _, label := range pull.Labels {
+		labels = append(labels, label.Name)
+	}
+	for _, user := range pull.RequestedReviewers {
+		reviewers = append(reviewers, user.UserName)
+	}
+	for _, team := range pull.RequestedReviewersTeams {
+		reviewers = append(reviewers, team.Name)
+	}
+	return labels, reviewers
+}

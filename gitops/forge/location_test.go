@@ -1,0 +1,53 @@
+package forge_test
+
+import (
+	"testing"
+
+	"imagetrack.dev/imagetrack/gitops/forge"
+)
+
+func TestLocateFindsTheAPIBehindAGitURL(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		url      string
+		provider forge.Provider
+		apiURL   string
+		want     string
+	}{
+		{"https://github.com/team/deploy.git", "", "", "github https://api.github.com team/deploy"},
+		{"git@GitHub.com:team/deploy", "", "", "github https://api.github.com team/deploy"},
+		{"ssh://git@ssh.github.com:443/team/deploy.git", "", "", "github https://api.github.com team/deploy"},
+		{"git@work-alias:team/deploy.git", "github", "https://api.github.com/", "github https://api.github.com team/deploy"},
+		{"https://acme.ghe.com/team/deploy/", "", "", "github https://api.acme.ghe.com team/deploy"},
+		{"https://bot@git.example.com:8443/team/deploy", "github", "", "github https://git.example.com:8443/api/v3 team/deploy"},
+		{"https://gitlab.com/a/b/c/deploy.git", "", "", "gitlab https://gitlab.com/api/v4 a/b/c/deploy"},
+		{"ssh://git@altssh.gitlab.com:443/a/b/deploy.git", "", "", "gitlab https://gitlab.com/api/v4 a/b/deploy"},
+		{"https://example.com/gitlab/a/b/deploy.git", "gitlab", "https://example.com/gitlab/api/v4", "gitlab https://example.com/gitlab/api/v4 a/b/deploy"},
+		{"git@example.com:gitlab/deploy.git", "gitlab", "https://example.com/gitlab", "gitlab https://example.com/gitlab/api/v4 gitlab/deploy"},
+		{"https://codeberg.org/team/deploy", "", "", "gitea https://codeberg.org/api/v1 team/deploy"},
+		{"http://example.com:3000/git/team/deploy.git", "gitea", "", "gitea http://example.com:3000/git/api/v1 team/deploy"},
+		{"ssh://git@example.com:2222/team/deploy.git", "gitea", "", "gitea https://example.com/api/v1 team/deploy"},
+		{"git@example.com:/team/deploy.git", "gitea", "http://gitea:3000/api/v1/", "gitea http://gitea:3000/api/v1 team/deploy"},
+	} {
+		got, err := forge.Locate(c.url, c.provider, c.apiURL)
+		if text := string(got.Provider) + " " + got.API + " " + got.Path; err != nil || text != c.want {
+			t.Errorf("Locate(%q, %q, %q) = %s, %v; want %s", c.url, c.provider, c.apiURL, text, err, c.want)
+		}
+	}
+}
+
+func TestLocateRefusesWhatNamesNoForge(t *testing.T) {
+	t.Parallel()
+	for _, c := range [][3]string{
+		{"https://git.example.com/team/deploy", "", ""},
+		{"https://github.com.example.com/team/deploy", "", ""},
+		{"https://github.com/deploy", "", ""},
+		{"https://github.com/team/deploy", "bitbucket", ""},
+		{"https://github.com/team/deploy", "", "api.github.com"},
+		{"https://github.com/team/deploy", "", "https://user:secret@api.github.com"},
+		{"", "gitea", ""},
+	} {
+		_, err := forge.Locate(c[0], forge.Provider(c[1]), c[2])
+		wantError(t, err, forge.ErrLocation)
+	}
+}

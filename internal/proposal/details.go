@@ -1,0 +1,231 @@
+package proposal
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/commitmsg"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/plaintext"
+)
+
+const (
+	maxListed = 10
+	maxCode   = 300
+	absent    = "–"
+)
+
+// details describes one pin in full.
+func (c change) details() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "### %s\n\n%s| | Now | Proposed |\n|---|---|---|\n", code(c.name+":"+c.Tag), c.occasion())
+	row := func(name, from, to string) {
+		if from != absent || to != absent {
+			fmt.Fprintf(&out, "| %s | %s | %s |\n", name, from, to)
+		}
+	}
+	if c.old.Tag != "" && c.old.Tag != c.Tag {
+		row("Tag", code(c.old.Tag), code(c.Tag))
+	}
+	row("Digest", digestCell(c.old.Digest), digestCell(c.Digest))
+	row("Version", labelCell(c.from.Version), labelCell(c.to.Version))
+	row("Revision", revisionCell(c.from.Revision), revisionCell(c.to.Revision))
+	row("Built", builtCell(c.from), builtCell(c.to))
+	row("Platforms", platformsCell(c.from.Platforms), platformsCell(c.to.Platforms)+lostPlatforms(c.from.Platforms, c.to.Platforms))
+	row("Size", sizeCell(c.from.Size), sizeCell(c.to.Size)+growth(c.from.Size, c.to.Size))
+	out.WriteString("\n")
+
+	item := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(&out, "- **%s:** %s\n", name, value)
+		}
+	}
+	item("Source changes", c.compareLink())
+	item("Gates passed", c.gates())
+	item("Files", list(codes(c.files)))
+	var workloads []string
+	for _, w := range c.track.Status.Workloads {
+		workloads = append(workloads, string(w.Kind)+"/"+w.Name)
+	}
+	item("Workloads", list(codes(workloads)))
+	item("Track", code(c.track.Namespace+"/"+c.Track))
+	item("Full digest", code(string(c.Digest)))
+	return out.String()
+}
+
+// occasion explains a pin that does not simply follow the tag.
+func (c change) occasion() string {
+	switch {
+	case c.track.Spec.Hold == c.Digest:
+		return "The track is **held** at this digest by `spec.hold`.\n\n"
+	case c.Kind != Rollback:
+		return ""
+	}
+	why := "was rejected"
+	if i := slices.IndexFunc(c.track.Status.Rejected, func(r v1alpha1.Rejection) bool { return r.Digest == c.old.Digest }); i >= 0 {
+		// A rejection's own message may quote a pod, so it stays in status.
+		if c.track.Status.Rejected[i].Reason == v1alpha1.RejectedByRollout {
+			why = "failed its rollout"
+		}
+	}
+	return fmt.Sprintf("This is a **rollback** to an earlier pin, because %s %s.\n\n", digestCell(c.old.Digest), why)
+}
+
+// gates lists those that the pin went through: a hold skips some, and a rollback all.
+func (c change) gates() string {
+	gates, held := c.track.Spec.Gates, c.track.Spec.Hold == c.Digest
+	if c.Kind == Rollback && !held {
+		return ""
+	}
+	if gates == nil {
+		return "none are set"
+	}
+	var passed []string
+	if len(gates.Platforms) > 0 {
+		passed = append(passed, "runs on "+platformsCell(gates.Platforms))
+	}
+	if len(gates.Signers) > 0 {
+		passed = append(passed, "signed by an accepted signer")
+	}
+	if gates.MinAge != nil && !held {
+		age := strings.Replace(strings.Replace(gates.MinAge.Duration.String(), "m0s", "m", 1), "h0m", "h", 1)
+		passed = append(passed, "at least "+age+" old")
+	}
+	if gates.Approval && !held {
+		passed = append(passed, "approved in the cluster")
+	}
+	if len(gates.Windows) > 0 && !held {
+		passed = append(passed, "pinned within a window")
+	}
+	return strings.Join(passed, "; ")
+}
+
+var (
+	commitPattern = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+	// sourcePattern admits a repository's address, and nothing that could end a link or reach another page.
+	sourcePattern = regexp.MustCompile(`^(?:(https?)://|git@)([a-zA-Z0-9][a-zA-Z0-9.-]*(?::[0-9]+)?)[:/]((?:\w[\w.-]*/){1,6}\w[\w.-]*?)(?:\.git)?/?$`)
+	// pagePattern finds a path that leads into a repository, where a link would notify an issue.
+	pagePattern = regexp.MustCompile(`(?i)/(issues|pulls?|merge_requests|work_items|epics|discussions|commits?)/`)
+)
+
+// compareLink links to the commits between two builds of one source. Its text
+// is its address, so that it cannot pass for another.
+func (c change) compareLink() string {
+	from, to := c.from.Revision, c.to.Revision
+	source := sourcePattern.FindStringSubmatch(c.to.Source)
+	if source == nil || pagePattern.MatchString(source[3]) || c.from.Source != "" && c.from.Source != c.to.Source ||
+		from == to || !commitPattern.MatchString(from) || !commitPattern.MatchString(to) {
+		return ""
+	}
+	scheme, repository := source[1], source[2]+"/"+source[3]
+	if scheme == "" {
+		scheme = "https"
+	}
+	compare := "compare"
+	if strings.Contains(source[2], "gitlab") || strings.Count(source[3], "/") > 1 {
+		compare = "-/compare"
+	}
+	return fmt.Sprintf("[%s](%s://%s/%s/%s...%s)", code(fmt.Sprintf("%s %.7s...%.7s", repository, from, to)), scheme, repository, compare, from, to)
+}
+
+// code shows text as it is, in a table too.
+func code(text string) string {
+	return "`" + strings.NewReplacer("`", "'", "|", "¦").Replace(plaintext.Line(text, maxCode)) + "`"
+}
+
+func codes(texts []string) []string {
+	spans := make([]string, len(texts))
+	for i, text := range texts {
+		spans[i] = code(text)
+	}
+	return spans
+}
+
+func list(items []string) string {
+	if more := len(items) - maxListed; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxListed], ", "), more)
+	}
+	return strings.Join(items, ", ")
+}
+
+func digestCell(digest image.Digest) string {
+	if digest == "" {
+		return "not pinned"
+	}
+	return code(digest.Short())
+}
+
+// labelCell shows a label. A code span alone would not do, since a squash merge
+// can turn the body into a commit message.
+func labelCell(label string) string {
+	if label == "" {
+		return absent
+	}
+	return code(commitmsg.Inert(label))
+}
+
+func revisionCell(revision string) string {
+	if commitPattern.MatchString(revision) {
+		revision = revision[:min(len(revision), 12)]
+	}
+	return labelCell(revision)
+}
+
+func builtCell(build v1alpha1.Build) string {
+	if build.Created == nil {
+		return absent
+	}
+	return build.Created.UTC().Format("2006-01-02 15:04 UTC")
+}
+
+func platformsCell(platforms []string) string {
+	if len(platforms) == 0 {
+		return absent
+	}
+	var spans []string
+	for _, platform := range platforms {
+		parts := strings.SplitN(platform, "/", 3)
+		for i := range parts {
+			parts[i] = commitmsg.Inert(parts[i])
+		}
+		spans = append(spans, code(strings.Join(parts, "/")))
+	}
+	return list(spans)
+}
+
+func lostPlatforms(from, to []string) string {
+	lost := slices.DeleteFunc(slices.Clone(from), func(platform string) bool { return slices.Contains(to, platform) })
+	if len(lost) == 0 || len(to) == 0 {
+		return ""
+	}
+	return " (**no longer** " + platformsCell(lost) + ")"
+}
+
+func sizeCell(bytes int64) string {
+	switch size := float64(bytes); {
+	case bytes <= 0:
+		return absent
+	case size < 1e3:
+		return fmt.Sprintf("%d B", bytes)
+	case size < 1e6:
+		return fmt.Sprintf("%.1f kB", size/1e3)
+	case size < 1e9:
+		return fmt.Sprintf("%.1f MB", size/1e6)
+	default:
+		return fmt.Sprintf("%.2f GB", size/1e9)
+	}
+}
+
+func growth(from, to int64) string {
+	switch {
+	case from <= 0 || to <= 0 || from == to:
+		return ""
+	case to > from:
+		return " (+" + sizeCell(to-from) + ")"
+	default:
+		return " (−" + sizeCell(from-to) + ")"
+	}
+}

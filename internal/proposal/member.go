@@ -1,0 +1,121 @@
+package proposal
+
+import (
+	"fmt"
+	"slices"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+// Member is a track that proposes on a branch, or that did until now.
+type Member struct {
+	Track *v1alpha1.ImageTrack
+	// Left is true for a track that is being deleted, or now proposes elsewhere.
+	Left bool
+	// Unknown is true if the base branch could not be read for this track.
+	// What the request holds for it then stays.
+	Unknown bool
+	// Places are the track's references on the base branch.
+	Places []Place
+	// Want is the pin, if the base branch lacks it and may receive it now.
+	Want *v1alpha1.Pin
+}
+
+// Place is a reference on the base branch.
+type Place struct {
+	File   string
+	Tag    string
+	Digest image.Digest
+}
+
+// Status is what the track has on record about a branch's requests, or nil.
+func (m Member) Status(branch string) *v1alpha1.PullRequestStatus {
+	if git := m.Track.Status.Git; git != nil && git.PullRequest != nil && git.PullRequest.Branch == branch {
+		return git.PullRequest
+	}
+	return nil
+}
+
+// wanted is the pin that the member would propose on a branch.
+func (m Member) wanted(branch string) (Pin, bool) {
+	if m.Want == nil || m.Left || m.declined(branch) {
+		return Pin{}, false
+	}
+	pin := Pin{Track: m.Track.Name, Image: m.Track.Status.Image, Tag: m.Want.Tag, Digest: m.Want.Digest, Kind: Update}
+	switch {
+	case policy.IsReturn(m.Track) && policy.Delivered(m.Track) != pin.Digest:
+		pin.Kind = Rollback
+	case m.Track.Spec.Hold == pin.Digest:
+		pin.Kind = Hold
+	}
+	return pin, true
+}
+
+// declined reports whether a person has said no to the pin, which no rejection could record.
+func (m Member) declined(branch string) bool {
+	status, pin := m.Status(branch), m.Track.Status.Pin
+	if status == nil || !status.Declined || m.Left {
+		return false
+	}
+	if pin == nil || pin.Digest != status.Digest {
+		// Between two pins there can be none for a moment.
+		return pin == nil
+	}
+	return !m.landed(Pin{Tag: pin.Tag, Digest: pin.Digest})
+}
+
+// landed reports whether the base branch is known to hold a pin everywhere.
+func (m Member) landed(pin Pin) bool {
+	return !m.Unknown && len(m.Places) > 0 &&
+		!slices.ContainsFunc(m.Places, func(p Place) bool { return p.Tag != pin.Tag || p.Digest != pin.Digest })
+}
+
+// objection says why a proposed pin must not be merged any more, or is empty.
+// Only something known is an objection: a pin never leaves a request because a
+// look-up failed, or because its track has not been heard from.
+func (m Member) objection(pin Pin) string {
+	track, short := m.Track, code(pin.Digest.Short())
+	name := code(track.Name)
+	switch {
+	case m.Left:
+		return departure(pin)
+	case track.Spec.Suspend || !policy.Observed(track):
+		return ""
+	case track.Status.Image != pin.Image:
+		return fmt.Sprintf("track %s now follows another image", name)
+	case track.Spec.Hold != "" && track.Spec.Hold != pin.Digest:
+		return fmt.Sprintf("track %s is held at another digest", name)
+	case track.Spec.Hold == "" && policy.Rejected(track, pin.Digest):
+		return short + " was rejected"
+	case slices.Contains(track.Status.Missing, pin.Digest):
+		return "the registry no longer has " + short
+	case m.Unknown:
+		return ""
+	case len(m.Places) == 0:
+		return fmt.Sprintf("the base branch no longer names the image of track %s", name)
+	case m.staysPut(pin):
+		return fmt.Sprintf("track %s is back at what the base branch holds", name)
+	default:
+		return ""
+	}
+}
+
+func departure(pin Pin) string {
+	return fmt.Sprintf("track %s was deleted, or now proposes elsewhere", code(pin.Track))
+}
+
+// staysPut reports whether the track has chosen what the base branch holds over
+// a proposed pin. A track that merely rests there has not: its status may have
+// been lost, or a newer digest than the proposed one rejected.
+func (m Member) staysPut(proposed Pin) bool {
+	pin, latest := m.Track.Status.Pin, m.Track.Status.Latest
+	if pin == nil || m.landed(proposed) || !m.landed(Pin{Tag: pin.Tag, Digest: pin.Digest}) {
+		return false
+	}
+	if latest != nil && latest.Digest == proposed.Digest {
+		return false
+	}
+	return proposed.Kind != Update || latest != nil && latest.Digest == pin.Digest
+}

@@ -1,0 +1,141 @@
+package proposal
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/gitops/forge"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+// ending is the state that status gives the request.
+func (f Facts) ending() v1alpha1.PullRequestState {
+	switch {
+	case f.Request.State == forge.Open:
+		return v1alpha1.PullRequestOpen
+	case f.Request.State == forge.Merged:
+		return v1alpha1.PullRequestMerged
+	case f.body().Notice == Withdrawn, f.BaseCommit == "", f.Request.Base != f.Base:
+		return v1alpha1.PullRequestWithdrawn
+	default:
+		return v1alpha1.PullRequestClosed
+	}
+}
+
+// unsettled reports whether the request has ended, or was reopened, and the
+// member's status does not say so yet. Because status names the request, each
+// closing rejects once: a digest that is approved afterwards stays approved.
+func (f Facts) unsettled(m Member) bool {
+	status := m.Status(f.Branch)
+	if f.Request == nil {
+		return false
+	}
+	if status != nil && status.Number == f.Request.Number {
+		switch status.State {
+		case v1alpha1.PullRequestOpen:
+			return !f.Open()
+		case v1alpha1.PullRequestClosed:
+			return f.Request.State != forge.Closed
+		default:
+			return false
+		}
+	}
+	_, holds := f.held().Pin(m.Track.Name)
+	return holds && !f.Open() && !m.Left && (status == nil || status.Number < f.Request.Number)
+}
+
+// Settled applies the Settle step to a member's track. It judges by that track,
+// which may be newer than the facts, and so can be applied twice.
+func (f Facts) Settled(m Member, track *v1alpha1.ImageTrack, now time.Time) {
+	if m.Track = track; !f.unsettled(m) {
+		return
+	}
+	status := f.statusFor(m)
+	pin, holds := f.held().Pin(track.Name)
+	if old := m.Status(f.Branch); f.held() == nil && old != nil && old.Number == f.Request.Number && old.Digest != "" {
+		// A person removed both the mark and the branch.
+		pin, holds = Pin{Image: track.Status.Image, Digest: old.Digest, Kind: Update}, true
+		if policy.IsReturn(track) {
+			pin.Kind = Rollback
+		}
+		status.Digest = old.Digest
+	}
+	setStatus(track, status)
+	if !holds || pin.Image != track.Status.Image {
+		return
+	}
+	switch status.State {
+	case v1alpha1.PullRequestClosed:
+		f.refuse(m, pin, status, now)
+	case v1alpha1.PullRequestOpen:
+		takeBackRefusal(track, pin.Digest)
+	case v1alpha1.PullRequestMerged:
+		takeBackRefusal(track, pin.Digest)
+		recordMerge(m, pin, now)
+	case v1alpha1.PullRequestWithdrawn:
+	}
+}
+
+// refuse records a person's no. A digest that the base branch holds is not
+// rejected, since that would roll back what the request never delivered.
+func (f Facts) refuse(m Member, pin Pin, status *v1alpha1.PullRequestStatus, now time.Time) {
+	rejects := pin.Kind != Rollback && policy.Delivered(m.Track) != pin.Digest &&
+		!slices.ContainsFunc(m.Places, func(p Place) bool { return p.Digest == pin.Digest })
+	if rejects {
+		policy.Reject(m.Track, pin.Digest, v1alpha1.RejectedByPullRequest, fmt.Sprintf("its pull request %s was closed", f.Request.URL), now)
+	}
+	status.Declined = !rejects || m.Track.Spec.Hold == pin.Digest
+}
+
+// takeBackRefusal lifts what closing did, for a request that was reopened.
+func takeBackRefusal(track *v1alpha1.ImageTrack, digest image.Digest) {
+	track.Status.Rejected = slices.DeleteFunc(track.Status.Rejected, func(r v1alpha1.Rejection) bool {
+		return r.Digest == digest && r.Reason == v1alpha1.RejectedByPullRequest
+	})
+}
+
+// recordMerge enters a merged pin in the history if it is not the track's pin,
+// as when the request was frozen.
+func recordMerge(m Member, merged Pin, now time.Time) {
+	status := &m.Track.Status
+	if !m.landed(merged) || status.Pin != nil && status.Pin.Digest == merged.Digest {
+		return
+	}
+	// A pin that only rested on the previous digest would now undo the merge.
+	rested := status.Pin != nil && status.Pin.Origin == v1alpha1.OriginAdopted
+	policy.RecordDelivery(m.Track, &v1alpha1.Pin{Tag: merged.Tag, Digest: merged.Digest}, now)
+	if rested {
+		status.Pin = nil
+	}
+}
+
+func setStatus(track *v1alpha1.ImageTrack, status *v1alpha1.PullRequestStatus) {
+	if track.Status.Git == nil {
+		if status == nil {
+			return
+		}
+		track.Status.Git = &v1alpha1.GitStatus{}
+	}
+	track.Status.Git.PullRequest = status
+}
+
+// statusFor describes the request to a member, keeping what was done for it earlier.
+func (f Facts) statusFor(m Member) *v1alpha1.PullRequestStatus {
+	status := &v1alpha1.PullRequestStatus{
+		URL: f.Request.URL, State: f.ending(), Number: f.Request.Number, Branch: f.Branch, Commit: f.Request.Head, Frozen: f.Frozen(),
+	}
+	if f.Open() && f.Head != nil {
+		status.Commit = f.Head.Commit
+	}
+	if pin, holds := f.held().Pin(m.Track.Name); holds && pin.Image == m.Track.Status.Image {
+		status.Digest = pin.Digest
+	}
+	if old := m.Status(f.Branch); f.Open() && old != nil && old.Number == status.Number {
+		status.Labels, status.Reviewers = old.Labels, old.Reviewers
+		status.AutoMerge = old.AutoMerge && old.Commit == status.Commit
+	}
+	return status
+}
