@@ -24,6 +24,10 @@ type Tip struct {
 func (r *Repository) Fetch(ctx context.Context, branch string) (Tip, error) {
 	c := r.clone
 	held := c.store.size > 0
+	if !held && c.store.file == nil {
+		// The folder may have become writable.
+		c.discard()
+	}
 	tip, err := c.fetch(ctx, branch, true)
 	switch {
 	case c.store.damage != nil, held && errors.Is(err, ErrTooLarge) && !errors.Is(err, c.oversized.err):
@@ -89,6 +93,14 @@ func (c *clone) fetch(ctx context.Context, branch string, incremental bool) (Tip
 
 // deepen fetches the history of tip to a depth.
 func (c *clone) deepen(ctx context.Context, tip plumbing.Hash, depth int) error {
+	err := c.fetchHistory(ctx, tip, depth, c.haves(tip))
+	if errors.Is(err, errProtocol) {
+		return c.fetchHistory(ctx, tip, depth, nil)
+	}
+	return err
+}
+
+func (c *clone) fetchHistory(ctx context.Context, tip plumbing.Hash, depth int, haves []plumbing.Hash) error {
 	return c.remote.talk(ctx, uploadPack, func(a advertisement, send sender) error {
 		want := tip
 		// Not every server gives a commit that is no longer a tip. Its branch leads to it.
@@ -99,7 +111,7 @@ func (c *clone) deepen(ctx context.Context, tip plumbing.Hash, depth int) error 
 				}
 			}
 		}
-		return c.download(send, fetchRequest(a, want, depth, c.haves(tip)), want)
+		return c.download(send, fetchRequest(a, want, depth, haves), want)
 	})
 }
 
