@@ -12,6 +12,8 @@ type Result struct {
 	Data    []byte
 	Changes []Change
 	Skipped []Skip
+	// Index is that of the input.
+	Index Index
 }
 
 // Change is one reference that was rewritten.
@@ -45,14 +47,14 @@ func Apply(path string, data []byte, targets []Target) Result {
 		}
 	}
 	if len(p.changes) == 0 {
-		return Result{Data: data, Skipped: sortSkips(p.skipped)}
+		return Result{Index: f.index, Data: data, Skipped: sortSkips(p.skipped)}
 	}
 	edited, ok := p.splice(data, f.encoding)
 	if !ok || !p.confirm(f, read(path, edited)) {
 		unsafe := Skip{p.changes[0].Line, "the file is left alone: pinning would change more than its references; write each as an ordinary string on one line"}
-		return Result{Data: data, Skipped: sortSkips(append(p.skipped, unsafe))}
+		return Result{Index: f.index, Data: data, Skipped: sortSkips(append(p.skipped, unsafe))}
 	}
-	return Result{Data: edited, Changes: p.changes, Skipped: sortSkips(p.skipped)}
+	return Result{Index: f.index, Data: edited, Changes: p.changes, Skipped: sortSkips(p.skipped)}
 }
 
 // plan collects the edits to one file.

@@ -37,7 +37,7 @@ func detectEncoding(data []byte) (encoding, bool) {
 	return enc, !strings.Contains(enc.decode(head), "\x00")
 }
 
-// decode puts a question mark for each unit that is no character, such as a
+// decode puts a caret for each unit that is no character, such as a
 // Latin-1 letter in a comment. Only the text is affected, never the file.
 func (e encoding) decode(data []byte) string {
 	data = data[e.bom:]
@@ -57,7 +57,7 @@ func (e encoding) decode(data []byte) string {
 func (e encoding) next(data []byte) (c rune, size int) {
 	if e.utf16 == nil {
 		if c, size = utf8.DecodeRune(data); c == utf8.RuneError && size == 1 {
-			c = '?'
+			c = '^'
 		}
 		return c, size
 	}
@@ -72,7 +72,7 @@ func (e encoding) next(data []byte) (c rune, size int) {
 			return c, 4
 		}
 	}
-	return '?', 2
+	return '^', 2
 }
 
 // appendASCII appends s, which like every reference is ASCII, in this encoding.

@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func commands() []*cobra.Command { return nil }
+func commands() []*cobra.Command {
+	return []*cobra.Command{pinCommand()}
+}

@@ -1,0 +1,167 @@
+// Package checkout lists, reads and writes the files of a working copy.
+package checkout
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+)
+
+// File is a regular file.
+type File struct {
+	// Path is spelled as the user would: it starts with the path that they gave.
+	Path string
+	// Name is slash-separated, and starts at the top of the Git repository if
+	// there is one. It decides the file's format.
+	Name string
+}
+
+// List returns the files at or below paths whose Name is wanted, each once. Below
+// a folder it leaves out .git, ignored files, symbolic links and submodules. A
+// path that cannot be read is among the errors, and does not hide the others.
+func List(paths []string, wanted func(name string) bool) ([]File, []error) {
+	l := lister{wanted: wanted, seen: map[string]bool{}}
+	for _, path := range paths {
+		if err := l.start(path); err != nil {
+			l.errs = append(l.errs, err)
+		}
+	}
+	return l.files, l.errs
+}
+
+type lister struct {
+	wanted func(string) bool
+	seen   map[string]bool
+	files  []File
+	errs   []error
+}
+
+// place is a file or folder during a walk.
+type place struct {
+	path, absolute string
+	// segments lead to it from the repository's top.
+	segments []string
+	ignores  []gitignore.Pattern
+	inGit    bool
+}
+
+func (p place) child(name string) place {
+	p.path, p.absolute = filepath.Join(p.path, name), filepath.Join(p.absolute, name)
+	p.segments = append(slices.Clip(p.segments), name)
+	return p
+}
+
+func (l *lister) start(path string) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s does not exist: name a file or a folder", path)
+	} else if err != nil {
+		return err
+	}
+	if link, err := os.Lstat(path); !info.IsDir() && (err != nil || !link.Mode().IsRegular()) {
+		return fmt.Errorf("%s is a symbolic link or a special file: name the file itself", path)
+	}
+	absolute, err := filepath.Abs(path)
+	if err == nil {
+		absolute, err = filepath.EvalSymlinks(absolute)
+	}
+	if err != nil {
+		return err
+	}
+	top, inGit := Top(absolute)
+	if !inGit {
+		// The parent's name still tells a chart's templates folder.
+		top = filepath.Dir(filepath.Dir(absolute))
+	}
+	at := place{absolute: top, inGit: inGit, ignores: patterns(filepath.Join(top, ".git", "info", "exclude"), nil)}
+	for name := range strings.SplitSeq(absolute[len(top):], string(filepath.Separator)) {
+		if name == "" {
+			continue
+		}
+		if inGit {
+			at.ignores = append(at.ignores, patterns(filepath.Join(at.absolute, ".gitignore"), at.segments)...)
+		}
+		at = at.child(name)
+	}
+	at.path = filepath.Clean(path)
+	if !info.IsDir() {
+		l.add(at)
+		return nil
+	}
+	if gitignore.NewMatcher(at.ignores).Match(at.segments, true) {
+		// A folder that is asked for by name is read although Git ignores it.
+		at.ignores = nil
+	}
+	l.walk(at, true)
+	return nil
+}
+
+func (l *lister) add(at place) {
+	if name := strings.Join(at.segments, "/"); l.wanted(name) && !l.seen[at.absolute] {
+		l.seen[at.absolute] = true
+		l.files = append(l.files, File{Path: at.path, Name: name})
+	}
+}
+
+func (l *lister) walk(dir place, named bool) {
+	entries, err := os.ReadDir(dir.path)
+	if err != nil {
+		l.errs = append(l.errs, err)
+	}
+	for _, entry := range entries {
+		switch entry.Name() {
+		case ".git":
+			if !named && (dir.inGit || !entry.IsDir()) {
+				return
+			}
+			dir.inGit = true
+		case ".gitignore":
+			dir.ignores = append(slices.Clip(dir.ignores), patterns(filepath.Join(dir.path, ".gitignore"), dir.segments)...)
+		}
+	}
+	ignored := gitignore.NewMatcher(dir.ignores)
+	for _, entry := range entries {
+		switch at := dir.child(entry.Name()); {
+		case entry.Name() == ".git" || ignored.Match(at.segments, entry.IsDir()):
+		case entry.IsDir():
+			l.walk(at, false)
+		case entry.Type().IsRegular():
+			l.add(at)
+		}
+	}
+}
+
+// Top returns the top folder of the Git repository that holds an absolute path.
+func Top(path string) (string, bool) {
+	for {
+		if _, err := os.Lstat(filepath.Join(path, ".git")); err == nil {
+			return path, true
+		}
+		parent := filepath.Dir(path)
+		if parent == path {
+			return "", false
+		}
+		path = parent
+	}
+}
+
+// patterns reads an ignore file. Like Git, it takes an unreadable one for empty.
+func patterns(file string, domain []string) []gitignore.Pattern {
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	data, _ := os.ReadFile(file)
+	var list []gitignore.Pattern
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") {
+			list = append(list, gitignore.ParsePattern(line, domain))
+		}
+	}
+	return list
+}

@@ -1,0 +1,127 @@
+// Package pinning pins the references in a working copy.
+package pinning
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"imagetrack.dev/imagetrack/gitops/edit"
+	"imagetrack.dev/imagetrack/internal/checkout"
+	"imagetrack.dev/imagetrack/internal/image"
+)
+
+// Options say what to pin. With neither Set nor Images, that is every image.
+type Options struct {
+	Paths []string
+	// Set are pins that need no look-up.
+	Set []image.Ref
+	// Images are looked up. One without a tag stands for each of its tags in the files.
+	Images []image.Ref
+	// DryRun writes nothing, and Diff adds a diff of each file to the report.
+	DryRun, Diff bool
+	Resolve      func(context.Context, image.Ref) (image.Digest, error)
+	// Progress is told of each finished look-up, one call at a time.
+	Progress func(done, total int)
+}
+
+func (o Options) everything() bool { return len(o.Set)+len(o.Images) == 0 }
+
+// Report is what a run did, or would do.
+type Report struct {
+	Changes []Change  `json:"changes"`
+	Skipped []Problem `json:"skipped"`
+	Errors  []Problem `json:"errors"`
+	// Unmatched are the given images that no file refers to.
+	Unmatched []string `json:"unmatched,omitempty"`
+	Diff      string   `json:"diff,omitempty"`
+}
+
+// Change is one pinned reference.
+type Change struct {
+	File      string       `json:"file"`
+	Line      int          `json:"line"`
+	Image     string       `json:"image"`
+	OldDigest image.Digest `json:"oldDigest,omitempty"`
+	NewDigest image.Digest `json:"newDigest"`
+}
+
+// Problem is a place that was left alone, or an error.
+type Problem struct {
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Image   string `json:"image,omitempty"`
+	Message string `json:"message"`
+}
+
+// Run pins the files. A file or an image that fails is reported, and the others finish.
+func Run(ctx context.Context, o Options) Report {
+	report := Report{Changes: []Change{}, Skipped: []Problem{}, Errors: []Problem{}}
+	files, errs := checkout.List(o.Paths, edit.Handles)
+	for _, err := range errs {
+		report.Errors = append(report.Errors, Problem{Message: err.Error()})
+	}
+	r := run{Options: o}
+	if !o.everything() {
+		var repositories []image.Repository
+		for _, ref := range slices.Concat(o.Set, o.Images) {
+			repositories = append(repositories, ref.Repository)
+		}
+		r.screen = new(edit.NewScreen(repositories))
+	}
+	for _, ref := range o.Set {
+		r.targets = append(r.targets, edit.Target{Repository: ref.Repository, Tag: ref.Tag, Digest: ref.Digest})
+	}
+	if len(o.Set) == 0 || len(o.Images) > 0 {
+		files = r.lookUp(ctx, files, &report)
+	}
+	matched := map[image.Ref]bool{}
+	var diffs []byte
+	for _, outcome := range inParallel(ctx, runtime.GOMAXPROCS(0)*2, files, r.pinFile) {
+		report.Changes = append(report.Changes, outcome.Changes...)
+		report.Skipped = append(report.Skipped, outcome.Skipped...)
+		report.Errors = append(report.Errors, outcome.Errors...)
+		diffs = append(diffs, outcome.Diff...)
+		for _, ref := range outcome.found {
+			matched[image.Ref{Repository: ref.Repository, Tag: ref.Tag}], matched[image.Ref{Repository: ref.Repository}] = true, true
+		}
+	}
+	report.Diff = string(diffs)
+	if ctx.Err() != nil {
+		report.Errors = append(report.Errors, Problem{Message: "interrupted: each file is either pinned or unchanged; run the command again"})
+		return report
+	}
+	for _, ref := range slices.Concat(o.Set, o.Images) {
+		if !matched[image.Ref{Repository: ref.Repository, Tag: ref.Tag}] && len(report.Skipped) == 0 {
+			report.Unmatched = append(report.Unmatched, ref.With(ref.Tag, "").String())
+		}
+	}
+	return report
+}
+
+type run struct {
+	Options
+	// screen is nil when every image is wanted.
+	screen  *edit.Screen
+	targets []edit.Target
+}
+
+// inParallel returns do's result for each item, and the zero value for those that an ended context leaves out.
+func inParallel[In, Out any](ctx context.Context, workers int, items []In, do func(In) Out) []Out {
+	results := make([]Out, len(items))
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i, item := range items {
+		if ctx.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			results[i] = do(item)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return results
+}
