@@ -1,9 +1,102 @@
-# Settings of your own, such as CONTROLLER_GEN or IMAGE, go in local.mk, which Git ignores.
+# Settings of your own, such as IMAGE, go in local.mk, which Git ignores.
 -include local.mk
 
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+IMAGE ?= imagetrack:dev
+BASE_IMAGE ?= gcr.io/distroless/static-debian12:nonroot
+IMAGE_PLATFORMS ?= linux/amd64 linux/arm64
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
 CONTROLLER_GEN ?= go tool -modfile=testbin/go.mod controller-gen
 
-.PHONY: generate
+# All but the race detector build as a release does, so that the dependencies
+# are compiled once for the linter, the tests, the demo and the image.
+export CGO_ENABLED := 0
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
+
+TOOLS := $(or $(IMAGETRACK_TOOLS),testbin/_tools/bin)
+INSTALL := $(if $(IMAGETRACK_TOOLS),true,go -C testbin run ./install)
+CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
+RELEASE := go run ./internal/release -version=$(VERSION) -image=$(IMAGE) -kubectl=$(TOOLS)/kubectl
+GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/imagetrack.dev_imagetracks.yaml config/rbac/role.yaml \
+	config/chart/generated/crd.yaml config/chart/generated/role.yaml config/chart/generated/user_roles.yaml
+
+# Go's test cache cannot see the operator that these tests start, and they wait
+# more than they compute.
+SERVER_TEST := go test -count=1 -vet=off -parallel=8 -timeout=20m $(TESTFLAGS)
+
+.NOTPARALLEL:
+.PHONY: help build demo test test-unit test-integration test-e2e test-faults test-release \
+	tools lint generate verify bench soak dist image deploy clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/imagetrack
+	go build -ldflags='-X main.version=$(VERSION)' -o bin/imagetrack ./cmd/imagetrack
+
+demo: ## Show it at work, with no cluster, Docker or root; KEEP=1 leaves it running
+	@$(INSTALL) $(CONTROL_PLANE)
+	@echo 'Building; the first time, this takes a few minutes.'
+	@go run ./test/demo $(if $(filter-out 0,$(KEEP)),-keep)
+
+test: test-unit test-integration test-e2e test-faults test-release ## Install what is missing, and run all tests
+
+test-unit: tools ## Test the packages, with the race detector
+	CGO_ENABLED=1 go test -race -vet=off $(TESTFLAGS) $$(go list ./... | grep -v /imagetrack/test/)
+	go -C testbin test $(TESTFLAGS) ./install
+
+test-integration: tools ## Test the operator against real servers and simulated nodes
+	$(SERVER_TEST) ./test/lab/... ./test/integration/...
+
+test-e2e: tools ## Test it on a real kubelet; needs Linux and root
+	$(SERVER_TEST) ./test/e2e/...
+
+test-faults: tools ## Test it under injected faults, briefly
+	$(SERVER_TEST) ./test/faults/... ./test/bench/...
+
+test-release: tools ## Test the manifests, the chart, the alerts and the archives
+	$(SERVER_TEST) ./test/release/...
+
+tools: ## Install the test servers into testbin/_tools
+	@$(INSTALL)
+	@testbin/system-packages
+
+lint: ## Run go vet and golangci-lint
+	@$(INSTALL) golangci-lint
+	go vet ./...
+	$(TOOLS)/golangci-lint run ./...
+	cd testbin && $(abspath $(TOOLS))/golangci-lint run ./install
+
 generate: ## Write the deep copies, the CRD and the RBAC rules from the Go source
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	$(CONTROLLER_GEN) rbac:roleName=imagetrack paths=./controllers/... output:rbac:dir=config/rbac
+	cp config/crd/imagetrack.dev_imagetracks.yaml config/chart/generated/crd.yaml
+	cp config/rbac/role.yaml config/rbac/user_roles.yaml config/chart/generated/
+
+verify: ## Fail if generating changes a file
+	@before=$$(cksum $(GENERATED)); $(MAKE) --no-print-directory generate && { \
+		test "$$before" = "$$(cksum $(GENERATED))" || \
+		{ echo 'Generated files were out of date, and are now rewritten: commit them.' >&2; exit 1; }; }
+
+bench: ## Measure speed and memory
+	@$(INSTALL) $(CONTROL_PLANE)
+	go run ./test/bench $(BENCHFLAGS)
+
+soak: tools ## Run the fault tests at full length
+	IMAGETRACK_SOAK=1 go test -count=1 -v -timeout=0 $(TESTFLAGS) ./test/faults
+
+dist: ## Write archives for PLATFORMS, install.yaml for IMAGE, and checksums into dist/
+	@$(INSTALL) kubectl
+	$(RELEASE) -platforms='$(PLATFORMS)' -out=$(DIST) dist
+
+image: ## Build IMAGE on BASE_IMAGE and push it, with no Docker daemon
+	$(RELEASE) -platforms='$(IMAGE_PLATFORMS)' -base=$(BASE_IMAGE) image
+
+deploy: ## Install IMAGE in the current cluster
+	@$(INSTALL) kubectl
+	$(RELEASE) -out=bin manifest
+	$(TOOLS)/kubectl apply -f bin/install.yaml
+
+clean: ## Remove what was built and installed here
+	rm -rf bin dist testbin/_build testbin/_tools

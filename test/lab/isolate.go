@@ -13,6 +13,8 @@ const NodeIP = "10.88.0.1"
 const (
 	isolatedVariable = "IMAGETRACK_LAB_ISOLATED"
 	bridge           = "lab0"
+	// apiServiceIP is where pods look for the API server.
+	apiServiceIP = "10.96.0.1"
 )
 
 // Isolated reports whether this process runs in the namespaces of IsolatedMain.
@@ -62,8 +64,10 @@ func furnish(t T) {
 		Output(t, exec.Command(SystemTool(t, words[0]), words[1:]...))
 	}
 	run("ip link set lo up")
-	run("ip link add " + bridge + " type bridge")
+	// With no address of its own, a bridge changes it as pods come and go.
+	run("ip link add " + bridge + " address 02:00:00:00:00:01 type bridge")
 	run("ip address add " + NodeIP + "/16 dev " + bridge)
+	run("ip address add " + apiServiceIP + "/32 dev " + bridge)
 	run("ip link set " + bridge + " up")
 	run("mount --make-rshared /")
 	for _, dir := range []string{"/run", "/var/log", "/var/lib/kubelet", "/var/lib/cni"} {

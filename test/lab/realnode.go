@@ -3,6 +3,8 @@ package lab
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,8 +15,9 @@ import (
 )
 
 // RealNode is a kubelet with containerd. It pulls from registries on 127.0.0.1
-// over plain HTTP, one image at a time, and runs real containers. There is no DNS
-// and no kube-proxy, but the test and the pods reach each other's addresses.
+// over plain HTTP, one image at a time, and runs real containers. There is no DNS,
+// and no Service works but the API server's. The test reaches pods at their
+// addresses, and they reach its servers at NodeIP.
 type RealNode struct {
 	// Name is its Node object.
 	Name string
@@ -34,6 +37,7 @@ func (c *Cluster) StartRealNode(t T) *RealNode {
 	registry := StartRegistry(t, RegistryOptions{})
 	registry.Push("sandbox:latest", Image{Runnable: true, Behaviour: NeverReady()})
 	socket := startContainerd(t, dir, registry.Ref("sandbox:latest"))
+	forward(t, apiServiceIP+":443", c.address)
 
 	StartProcess(t, nil, Tool(t, "kube-scheduler"), "--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0")
 	node := &RealNode{Name: "real"}
@@ -54,6 +58,29 @@ func (c *Cluster) StartRealNode(t T) *RealNode {
 		return nil
 	})
 	return node
+}
+
+// forward does kube-proxy's job for one Service.
+func forward(t T, from, to string) {
+	t.Helper()
+	listener, err := net.Listen("tcp", from)
+	must(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	pipe := func(dst, src net.Conn) {
+		_, _ = io.Copy(dst, src)
+		_ = dst.Close()
+	}
+	go func() {
+		for in, err := listener.Accept(); err == nil; in, err = listener.Accept() {
+			out, err := net.Dial("tcp", to)
+			if err != nil {
+				_ = in.Close()
+				continue
+			}
+			go pipe(in, out)
+			go pipe(out, in)
+		}
+	}()
 }
 
 // The crash back-off is capped at a few seconds, so that tests see a crash loop,
@@ -104,7 +131,7 @@ conf_dir = "%[1]s/cni"
 
 const cniConfig = `{"cniVersion": "0.4.0", "name": "lab", "plugins": [{
   "type": "bridge", "bridge": %q,
-  "ipam": {"type": "host-local", "subnet": "10.88.0.0/16", "gateway": %q, "dataDir": %q}
+  "ipam": {"type": "host-local", "subnet": "10.88.0.0/16", "gateway": %q, "dataDir": %q, "routes": [{"dst": "10.96.0.0/16"}]}
 }]}`
 
 func startContainerd(t T, dir, sandboxImage string) (socket string) {

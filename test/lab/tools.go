@@ -6,22 +6,35 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 )
 
-// Root returns a path in the checkout, whatever the working directory is.
-func Root(elem ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, elem...)...)
+// root is found at start, before a test can change the working directory.
+var root = findRoot()
+
+func findRoot() string {
+	start, _ := os.Getwd()
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "testbin", "tools.json")); err == nil {
+			return dir
+		}
+	}
+	return start
+}
+
+// Root returns a path in the checkout in which the program was started.
+func Root(elem ...string) string { return filepath.Join(append([]string{root}, elem...)...) }
+
+func toolPath(name string) string {
+	return filepath.Join(cmp.Or(os.Getenv("IMAGETRACK_TOOLS"), Root("testbin", "_tools", "bin")), name)
 }
 
 // Tool returns the path of a program that testbin installs, such as etcd,
 // kubectl or gitea. IMAGETRACK_TOOLS names another folder to take them from.
 func Tool(t T, name string) string {
 	t.Helper()
-	path := filepath.Join(cmp.Or(os.Getenv("IMAGETRACK_TOOLS"), Root("testbin", "_tools", "bin")), name)
+	path := toolPath(name)
 	if _, err := os.Stat(path); err != nil {
 		t.Fatalf("%s is not installed: run make tools (%v)", name, err)
 	}
@@ -32,7 +45,7 @@ func Tool(t T, name string) string {
 // packages, such as sshd or docker-registry, and skips if there is none.
 func SystemTool(t T, name string) string {
 	t.Helper()
-	for _, candidate := range []string{name, "/usr/sbin/" + name, "/sbin/" + name} {
+	for _, candidate := range []string{toolPath(name), name, "/usr/sbin/" + name, "/sbin/" + name} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
 		}
