@@ -1,6 +1,13 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// AnnotationSteering names the track that steers a StatefulSet and the strategy
+// that was last written for it. It comes and goes with AnnotationSavedStrategy.
+const AnnotationSteering = "imagetrack.dev/steering"
 
 // Phase is where a workload is on its way to the pin.
 type Phase string
@@ -20,6 +27,9 @@ type WorkloadStatus struct {
 	Kind WorkloadKind `json:"kind"`
 	// Name is the workload's name.
 	Name string `json:"name"`
+	// UID tells the workload from an earlier one of the same name.
+	// +optional
+	UID types.UID `json:"uid,omitempty"`
 	// Digest is the digest that the pod template holds.
 	// +optional
 	Digest Digest `json:"digest,omitempty"`
@@ -49,9 +59,25 @@ type WorkloadStatus struct {
 	// Replicas is how many pods there should be.
 	// +optional
 	Replicas int32 `json:"replicas"`
-	// Since is when the current rollout began.
+	// Finished is true once Digest has rolled out and soaked. A pod that fails
+	// afterwards is not a failed rollout.
+	// +optional
+	Finished bool `json:"finished,omitempty"`
+	// WaitingFor is what the rollout's timeout is running for.
+	// +optional
+	WaitingFor string `json:"waitingFor,omitempty"`
+	// Since is when that wait began.
 	// +optional
 	Since *metav1.Time `json:"since,omitempty"`
+	// Failure is what stopped a StatefulSet's rollout. It outlives the pod.
+	// +optional
+	Failure *RolloutFailure `json:"failure,omitempty"`
+	// PrePull is how far the pin has got to the workload's nodes.
+	// +optional
+	PrePull *PrePullStatus `json:"prePull,omitempty"`
+	// Undone is set once something else has kept the pin out of the template.
+	// +optional
+	Undone *Undone `json:"undone,omitempty"`
 	// Repinned are the recent times at which the pin was removed and put back.
 	// +optional
 	// +listType=atomic
@@ -60,6 +86,51 @@ type WorkloadStatus struct {
 	// NodeCache is set when the workload's pods contact the registry at every start.
 	// +optional
 	NodeCache *Finding `json:"nodeCache,omitempty"`
+	// NodeCacheChecked identifies the template that NodeCache was determined for.
+	// +optional
+	NodeCacheChecked string `json:"nodeCacheChecked,omitempty"`
+}
+
+// RolloutFailure is a pod that failed on a StatefulSet's revision.
+type RolloutFailure struct {
+	// Revision is the controller revision that failed.
+	Revision string `json:"revision"`
+	// Pod is the pod's name.
+	Pod string `json:"pod"`
+	// Cause says what went wrong with it.
+	Cause string `json:"cause"`
+	// Containers are the containers at fault, if the fault is in any.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	Containers []string `json:"containers,omitempty"`
+}
+
+// PrePullStatus is how far a digest has got to a workload's nodes, which are
+// visited in the order of their names.
+type PrePullStatus struct {
+	// Digest is the digest that is pulled.
+	Digest Digest `json:"digest"`
+	// Node is the last node that has been dealt with.
+	// +optional
+	Node string `json:"node,omitempty"`
+	// Done is true once all nodes have been.
+	// +optional
+	Done bool `json:"done,omitempty"`
+	// Error says why the last attempt failed.
+	// +optional
+	Error string `json:"error,omitempty"`
+	// FailedAt is when it did.
+	// +optional
+	FailedAt *metav1.Time `json:"failedAt,omitempty"`
+}
+
+// Undone records who keeps removing the pin from a template.
+type Undone struct {
+	// Manager is the field manager that last did so.
+	Manager string `json:"manager"`
+	// Generation is the track's generation at the time. Editing the track tries again.
+	Generation int64 `json:"generation"`
 }
 
 // Finding is a reason with its explanation.

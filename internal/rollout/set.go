@@ -1,0 +1,160 @@
+package rollout
+
+import (
+	"cmp"
+	"slices"
+)
+
+// set is a StatefulSet's pods, seen against the revision that they should be on.
+type set struct {
+	*planner
+	*StatefulSet
+	pace settings
+	// update is UpdateRevision, or one that no pod has if the template is about to change.
+	update string
+	// floor is the user's own partition: pods below it are not ours to move.
+	floor int32
+	// slots holds the pods that the set should have, surplus those that it is scaling away.
+	slots   map[int32]*Pod
+	surplus []*Pod
+	// ranked is the pods of slots, highest ordinal first.
+	ranked []*Pod
+}
+
+func (p *planner) newSet(involved []*member) *set {
+	s := &set{planner: p, StatefulSet: p.Workload.Set, pace: p.pace(involved), slots: map[int32]*Pod{}}
+	s.update, s.floor = s.UpdateRevision, s.Own.Partition
+	for i := range p.Pods {
+		if pod := &p.Pods[i]; pod.Index < 0 || pod.Index >= p.Workload.Replicas {
+			s.surplus = append(s.surplus, pod)
+		} else {
+			s.slots[pod.Index] = pod
+			s.ranked = append(s.ranked, pod)
+		}
+	}
+	slices.SortFunc(s.ranked, func(a, b *Pod) int { return cmp.Compare(b.Index, a.Index) })
+	return s
+}
+
+// find returns the highest pod that is not terminating and passes a test.
+func (s *set) find(test func(*Pod) bool) *Pod {
+	for _, pod := range s.ranked {
+		if !pod.terminating() && test(pod) {
+			return pod
+		}
+	}
+	return nil
+}
+
+func (s *set) updated(pod *Pod) bool { return pod.Revision == s.update }
+func (s *set) soaked(pod *Pod) bool  { return pod.soaked(s.pace.soak, s.now) }
+func (s *set) steady(pod *Pod) bool  { return pod.steady(s.pace.soak, s.now) }
+
+// outdated reports whether a pod is ours to replace. Under the user's own
+// OnDelete, changes other than pins remain the user's to roll out.
+func (s *set) outdated(pod *Pod) bool {
+	return pod.Index >= s.floor && !s.updated(pod) && (!s.Own.OnDelete || s.lacksPin(pod))
+}
+
+func (s *set) lacksPin(pod *Pod) bool {
+	return slices.ContainsFunc(s.members, func(m *member) bool { return m.behind(pod) })
+}
+
+// next is the pod whose turn it is, or nil.
+func (s *set) next() *Pod { return s.find(s.outdated) }
+
+// unproven returns an updated pod that has not soaked, or nil.
+func (s *set) unproven() *Pod {
+	return s.find(func(pod *Pod) bool { return s.updated(pod) && !s.soaked(pod) })
+}
+
+func (s *set) terminating() *Pod {
+	if i := slices.IndexFunc(s.Pods, func(pod Pod) bool { return pod.terminating() }); i >= 0 {
+		return &s.Pods[i]
+	}
+	return nil
+}
+
+// vacancy returns the lowest index, from one on, at which a pod is going to be created.
+func (s *set) vacancy(from int32) (index int32, exists bool) {
+	for index = from; index < s.Workload.Replicas; index++ {
+		if pod := s.slots[index]; pod == nil || pod.terminating() {
+			return index, true
+		}
+	}
+	return 0, false
+}
+
+// missing returns the lowest index that lacks a pod although nothing keeps the controller from creating it.
+func (s *set) missing() (index int32, exists bool) {
+	index, exists = s.vacancy(0)
+	blocked := s.Ordered && s.find(func(pod *Pod) bool { return pod.Index < index && !pod.Ready }) != nil
+	return index, exists && !blocked && s.slots[index] == nil
+}
+
+// currentWorks reports whether some pod shows that the current revision works.
+func (s *set) currentWorks() bool {
+	return s.find(func(pod *Pod) bool { return pod.Revision == s.CurrentRevision && s.steady(pod) }) != nil
+}
+
+// currentSuspect reports whether a pod that is created below the partition is likely to be a bad one.
+func (s *set) currentSuspect() bool {
+	unwanted := s.find(func(pod *Pod) bool {
+		return pod.Revision == s.CurrentRevision && slices.ContainsFunc(s.members, func(m *member) bool {
+			return slices.ContainsFunc(pod.Containers, func(c PodContainer) bool { return m.owns(c.Name) && m.unwanted(c.Digest) != "" })
+		})
+	})
+	return unwanted != nil || !s.currentWorks() && s.find(func(pod *Pod) bool { return !s.updated(pod) && !s.steady(pod) }) != nil
+}
+
+// cover is the gate under which a pod that is created at an index gets the
+// update revision, and no other pod is released. A partition cannot reach below
+// an outdated pod without releasing it, so that takes OnDelete.
+func (s *set) cover(index int32) Gate {
+	if next := s.next(); next != nil && next.Index > index {
+		return Gate{OnDelete: true}
+	}
+	return Gate{Partition: index}
+}
+
+// hold is the gate that releases no pod, given the one in force. It keeps the
+// updated pods above the partition, so that they never return on the old revision,
+// unless a change of the template may come at any moment.
+func (s *set) hold(gate Gate, changeExpected bool) Gate {
+	next := s.next()
+	vacancy, vacant := s.vacancy(s.floor)
+	if vacant && s.update != s.CurrentRevision && (gate.OnDelete || s.currentSuspect()) {
+		return s.cover(vacancy)
+	}
+	partition := s.floor
+	if next != nil {
+		partition = next.Index + 1
+	}
+	_, replacing := s.vacancy(max(gate.Partition, s.floor))
+	switch {
+	case changeExpected && !replacing:
+		return Gate{Partition: Closed}
+	case !gate.OnDelete && (next != nil || vacant):
+		partition = max(partition, gate.Partition)
+	}
+	if partition >= s.Workload.Replicas {
+		return Gate{Partition: Closed}
+	}
+	return Gate{Partition: partition}
+}
+
+// holdForChange is the gate to have in force when the template changes.
+func (s *set) holdForChange() Gate {
+	changed := *s
+	changed.update = "next"
+	return changed.hold(Gate{Partition: Closed}, true)
+}
+
+// contain is the gate that keeps a bad update revision from any further pod. If
+// pods are missing and the current revision is no better, there is nothing to gain.
+func (s *set) contain() Gate {
+	if _, vacant := s.vacancy(s.floor); vacant && !s.currentWorks() && s.next() == nil && s.find(s.updated) != nil {
+		return s.Gate
+	}
+	return Gate{Partition: Closed}
+}

@@ -1,0 +1,54 @@
+package rollout
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+)
+
+// settings is spec.rollout with its defaults.
+type settings struct {
+	soak, timeout, repairAfter time.Duration
+	rollback, repair, prePull  bool
+	pullPolicy                 corev1.PullPolicy
+}
+
+func settingsOf(track *v1alpha1.ImageTrack) settings {
+	spec := track.Spec.Rollout
+	if spec == nil {
+		spec = &v1alpha1.Rollout{}
+	}
+	or := func(d *metav1.Duration, fallback time.Duration) time.Duration {
+		if d == nil {
+			return fallback
+		}
+		return d.Duration
+	}
+	return settings{
+		soak:        or(spec.Soak, 30*time.Second),
+		timeout:     or(spec.Timeout, 10*time.Minute),
+		repairAfter: or(spec.RepairAfter, 30*time.Second),
+		rollback:    spec.OnFailure == v1alpha1.OnFailureRollback,
+		repair:      spec.Repair == nil || *spec.Repair,
+		prePull:     spec.PrePull,
+		pullPolicy:  spec.PullPolicy,
+	}
+}
+
+// pace is the settings that a workload's tracks share: the most cautious of
+// each. Only the tracks that a rollout is for have a say in its timeout.
+func (p *planner) pace(involved []*member) settings {
+	pace := settings{soak: p.Workload.MinReady, repair: true}
+	for _, m := range p.members {
+		pace.soak = max(pace.soak, m.settings.soak)
+		pace.repairAfter = max(pace.repairAfter, m.settings.repairAfter)
+		pace.repair = pace.repair && m.settings.repair
+	}
+	for _, m := range involved {
+		pace.timeout = max(pace.timeout, m.settings.timeout)
+	}
+	return pace
+}

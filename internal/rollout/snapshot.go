@@ -1,0 +1,142 @@
+// Package rollout decides how pins reach a workload's pods. Next turns a
+// snapshot of one workload, its pods and all its tracks into one step. It does
+// no I/O and remembers nothing: what must outlive a pass is in the tracks'
+// status or on the workload.
+package rollout
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+// Snapshot is all that a step rests on.
+type Snapshot struct {
+	Workload Workload
+	// Pods are the workload's own pods, in the order of their names.
+	Pods []Pod
+	// Pulls are its pre-pull pods.
+	Pulls []PullPod
+	// Tracks are the tracks whose status lists the workload.
+	Tracks []*v1alpha1.ImageTrack
+	// Admitted is the result of a dry run, if Step.DryRun asked for one.
+	Admitted *Admitted
+}
+
+// Workload is a Deployment, StatefulSet, DaemonSet or CronJob.
+type Workload struct {
+	Kind v1alpha1.WorkloadKind
+	Name string
+	// UID is empty if the workload does not exist.
+	UID        types.UID
+	Labels     map[string]string
+	Containers []Container
+	MinReady   time.Duration
+	// Observed is true once its controller has seen the current spec.
+	Observed bool
+	// Replicas, Updated and Ready count pods as its controller does.
+	Replicas, Updated, Ready int32
+	// Complete is true when a Deployment's or DaemonSet's controller has nothing left to do.
+	Complete bool
+	// Held says why that controller will not replace pods by itself, if so.
+	Held string
+	// Set is present for a StatefulSet whose update strategy is one that we know.
+	Set *StatefulSet
+}
+
+// Container is a container or init container of a pod template.
+type Container struct {
+	Name string
+	// Image is zero if it does not parse.
+	Image      image.Ref
+	PullPolicy corev1.PullPolicy
+	// Managers are the field managers that own the image.
+	Managers []string
+}
+
+// StatefulSet is what steering one needs.
+type StatefulSet struct {
+	// Ordered is true under the pod management policy OrderedReady.
+	Ordered bool
+	// A pod that is created below the partition gets CurrentRevision, any other UpdateRevision.
+	CurrentRevision, UpdateRevision string
+	// Gate is the strategy in force, and Own the user's. They differ while we steer.
+	Gate, Own Gate
+	// Steerer is the track in whose name we steer, or empty if we do not.
+	Steerer string
+	// Foreign is true if that track still wants the set but is not among the
+	// snapshot's: another operator has it, or its status is yet to be rebuilt.
+	Foreign bool
+	// Declarer is a field manager whose manifest declares the partition.
+	Declarer string
+}
+
+// Gate is the part of an update strategy that decides which pods are replaced,
+// and on which revision a pod is created.
+type Gate struct {
+	OnDelete  bool
+	Partition int32
+}
+
+// Closed is the partition that holds every pod back, however far the set is
+// scaled while no operator is looking.
+const Closed = math.MaxInt32
+
+// covers reports whether a pod created at an index gets the update revision.
+func (g Gate) covers(index int32) bool { return g.OnDelete || index >= g.Partition }
+
+// PullPod is a pre-pull pod.
+type PullPod struct {
+	Pod
+	Track string
+}
+
+// Admitted is what admission makes of the template's pods.
+type Admitted struct {
+	// PullPolicies are by container name. There are none if the pod was refused.
+	PullPolicies map[string]corev1.PullPolicy
+}
+
+// Picks reports whether spec.workloads names or selects a workload.
+func Picks(spec *v1alpha1.ImageTrackSpec, kind v1alpha1.WorkloadKind, name string, workloadLabels map[string]string) bool {
+	return slices.ContainsFunc(spec.Workloads, func(w v1alpha1.WorkloadSelector) bool {
+		if w.Kind != kind || w.Selector == nil {
+			return w.Kind == kind && w.Name == name
+		}
+		selector, err := metav1.LabelSelectorAsSelector(w.Selector)
+		return err == nil && selector.Matches(labels.Set(workloadLabels))
+	})
+}
+
+// Runs reports whether a container's image belongs to a track. Many Helm charts
+// drop the tag once they are given a digest, so with git a digest of the
+// track's own is enough.
+func Runs(track *v1alpha1.ImageTrack, rules policy.Rules, ref image.Ref) bool {
+	if rules.Matches(ref) {
+		return true
+	}
+	if track.Spec.Git == nil || ref.Repository != rules.Image.Repository || ref.Tag != "" || ref.Digest == "" {
+		return false
+	}
+	return slices.Contains(policy.InUse(track), ref.Digest) ||
+		slices.ContainsFunc(track.Status.History, func(e v1alpha1.HistoryEntry) bool { return e.Digest == ref.Digest })
+}
+
+// Entry returns a track's status for a workload, or nil.
+func Entry(track *v1alpha1.ImageTrack, kind v1alpha1.WorkloadKind, name string) *v1alpha1.WorkloadStatus {
+	for i := range track.Status.Workloads {
+		if w := &track.Status.Workloads[i]; w.Kind == kind && w.Name == name {
+			return w
+		}
+	}
+	return nil
+}

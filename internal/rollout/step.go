@@ -1,0 +1,129 @@
+package rollout
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/plaintext"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+// Step is what to do next, and what to record once it is done.
+type Step struct {
+	// Edits, Steer and Release go into one write of the workload.
+	Edits []Edit
+	Steer *Steering
+	// Release gives a StatefulSet its own strategy back.
+	Release bool
+
+	// Repair is an unready pod to delete, Evict a Ready one to evict. Neither
+	// comes with a write of the workload.
+	Repair, Evict *Pod
+
+	// Pulls are pre-pull pods to create, Discards those to delete.
+	Pulls    []Pull
+	Discards []Pod
+
+	// DryRun asks for Snapshot.Admitted. The step is valid without it.
+	DryRun bool
+	// Wait is when to look again, or zero if only a change calls for that.
+	Wait    time.Duration
+	Reports []Report
+}
+
+// Edit is a change to one container of the template.
+type Edit struct {
+	Container string
+	Image     image.Ref
+	// PullPolicy is left alone if empty.
+	PullPolicy corev1.PullPolicy
+}
+
+// Steering is a StatefulSet's gate, and the track in whose name it is set.
+type Steering struct {
+	Gate  Gate
+	Track string
+}
+
+// Pull asks for an image on a node.
+type Pull struct {
+	Track, Node string
+	// Container is the template's container that will run Image.
+	Container string
+	Image     image.Ref
+	Timeout   time.Duration
+}
+
+// Report is a step's news for one track.
+type Report struct {
+	Track *v1alpha1.ImageTrack
+	// Status replaces the workload's entry. If Leave is set, the entry is removed.
+	Status v1alpha1.WorkloadStatus
+	Leave  bool
+	// Warning is for an event: no status is left that could hold it.
+	Warning string
+
+	// Adopt is a pin that was found in the template, Revert one that a person returned to.
+	Adopt  image.Ref
+	Revert image.Digest
+	// Delivered is a pin that the step writes into the template.
+	Delivered *v1alpha1.Pin
+	// Failed is a digest that is no good to return to, Reject one to return from.
+	Failed, Reject image.Digest
+	// Why explains Revert and Reject.
+	Why string
+
+	// unchanged is the entry if the step's writes do not happen.
+	unchanged v1alpha1.WorkloadStatus
+}
+
+// Writes reports whether the step changes the workload itself.
+func (s *Step) Writes() bool { return len(s.Edits) > 0 || s.Steer != nil || s.Release }
+
+// Refused returns what to record when the API server has refused the step.
+func (s *Step) Refused(message string) []Report {
+	reports := slices.Clone(s.Reports)
+	for i := range reports {
+		r := &reports[i]
+		r.Status, r.Leave, r.Warning, r.Delivered = r.unchanged, false, "", nil
+		r.Status.Reason, r.Status.Message = v1alpha1.ReasonPatchRefused, plaintext.Line(message, v1alpha1.MaxMessage)
+	}
+	return reports
+}
+
+// Record writes the report into the status of a track, which may be newer than
+// the one that the step was made from.
+func (r *Report) Record(track *v1alpha1.ImageTrack, now time.Time) {
+	entry := Entry(track, r.Status.Kind, r.Status.Name)
+	if entry == nil || track.UID != r.Track.UID || track.Status.Image != r.Track.Status.Image {
+		return
+	}
+	if r.Leave {
+		track.Status.Workloads = slices.DeleteFunc(track.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool {
+			return w.Kind == r.Status.Kind && w.Name == r.Status.Name
+		})
+		return
+	}
+	// A new pin or a reconcile request has cleared the record since it was read.
+	forgotten := len(entry.Repinned) == 0 && len(Entry(r.Track, entry.Kind, entry.Name).Repinned) > 0
+	r.Status.DeepCopyInto(entry)
+	if forgotten {
+		entry.Repinned = nil
+	}
+
+	policy.Adopt(track, r.Adopt.Tag, r.Adopt.Digest, now)
+	if r.Delivered != nil {
+		policy.RecordDelivery(track, r.Delivered, now)
+	}
+	if r.Revert != "" {
+		policy.Revert(track, r.Revert, r.Why, now)
+	}
+	if r.Failed != "" {
+		policy.MarkFailed(track, r.Failed)
+	}
+	policy.Reject(track, r.Reject, v1alpha1.RejectedByRollout, r.Why, now)
+}
