@@ -208,7 +208,7 @@ func (p *planner) deliver(m *member) {
 		}
 	}
 	m.begin(pin.Digest)
-	m.Delivered, m.Status.Running = pin, p.otherDigests(m)
+	m.Delivered, m.Status.Running, m.Status.Updated = pin, p.otherDigests(m), 0
 	p.poll(pollMoving)
 }
 

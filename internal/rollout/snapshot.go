@@ -131,6 +131,16 @@ func Runs(track *v1alpha1.ImageTrack, rules policy.Rules, ref image.Ref) bool {
 		slices.ContainsFunc(track.Status.History, func(e v1alpha1.HistoryEntry) bool { return e.Digest == ref.Digest })
 }
 
+// Wants reports whether a track has, or is going to have, a say in a workload.
+func Wants(track *v1alpha1.ImageTrack, w *Workload) bool {
+	if Entry(track, w.Kind, w.Name) != nil {
+		return true
+	}
+	rules, err := policy.Compile(&track.Spec)
+	return track.DeletionTimestamp == nil && Picks(&track.Spec, w.Kind, w.Name, w.Labels) &&
+		(err != nil || slices.ContainsFunc(w.Containers, func(c Container) bool { return Runs(track, rules, c.Image) }))
+}
+
 // Entry returns a track's status for a workload, or nil.
 func Entry(track *v1alpha1.ImageTrack, kind v1alpha1.WorkloadKind, name string) *v1alpha1.WorkloadStatus {
 	for i := range track.Status.Workloads {

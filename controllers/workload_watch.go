@@ -1,0 +1,116 @@
+package controllers
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/rollout"
+	"imagetrack.dev/imagetrack/internal/workload"
+)
+
+const (
+	workloadWorkers = 8
+	// gatherPins lets the pins of tracks that move together share one patch.
+	gatherPins = 200 * time.Millisecond
+	// gatherStatus makes one pass of a burst of changes to a workload's status.
+	gatherStatus = 100 * time.Millisecond
+)
+
+type workloadQueue = workqueue.TypedRateLimitingInterface[workload.Key]
+
+func setupWorkloads(mgr ctrl.Manager, s *shared) error {
+	r := &workloadReconciler{s}
+	logger := mgr.GetLogger().WithValues("controller", "workload")
+	b := builder.TypedControllerManagedBy[workload.Key](mgr).Named("workload").
+		WithOptions(controller.TypedOptions[workload.Key]{
+			MaxConcurrentReconciles: workloadWorkers,
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[workload.Key](250*time.Millisecond, 30*time.Second),
+		}).
+		WithLogConstructor(func(key *workload.Key) logr.Logger {
+			if key == nil {
+				return logger
+			}
+			return logger.WithValues("namespace", key.Namespace, "workload", key.String())
+		}).
+		Watches(&v1alpha1.ImageTrack{}, handler.TypedFuncs[client.Object, workload.Key]{
+			CreateFunc: func(_ context.Context, e event.CreateEvent, q workloadQueue) { queueEntries(q, e.Object, nil) },
+			UpdateFunc: func(_ context.Context, e event.UpdateEvent, q workloadQueue) {
+				queueEntries(q, e.ObjectNew, e.ObjectOld)
+			},
+			DeleteFunc: func(_ context.Context, e event.DeleteEvent, q workloadQueue) { queueEntries(q, e.Object, nil) },
+		})
+	for _, kind := range workload.Kinds() {
+		b = b.Watches(workload.New(kind), r.onWorkload(kind))
+	}
+	return b.Complete(r)
+}
+
+// onWorkload queues the workloads that a track lists or that carry our strategy.
+// Any update counts: who owns the partition can change while the spec does not.
+func (r *workloadReconciler) onWorkload(kind v1alpha1.WorkloadKind) handler.TypedEventHandler[client.Object, workload.Key] {
+	queue := func(ctx context.Context, q workloadQueue, object client.Object, delay time.Duration) {
+		key := workload.Key{Namespace: object.GetNamespace(), Kind: kind, Name: object.GetName()}
+		if tracks, err := r.tracksOf(ctx, key); err != nil || len(tracks) > 0 || workload.Steered(object) {
+			q.AddAfter(key, delay)
+		}
+	}
+	return handler.TypedFuncs[client.Object, workload.Key]{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q workloadQueue) { queue(ctx, q, e.Object, gatherPins) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q workloadQueue) { queue(ctx, q, e.Object, 0) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q workloadQueue) {
+			switch {
+			case e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration():
+				queue(ctx, q, e.ObjectNew, 0)
+			case e.ObjectOld.GetResourceVersion() != e.ObjectNew.GetResourceVersion():
+				queue(ctx, q, e.ObjectNew, gatherStatus)
+			}
+		},
+	}
+}
+
+// queueEntries queues a track's workloads. After an update it leaves out those
+// for which nothing has changed but what passes over workloads have written:
+// otherwise one of a track's hundred workloads would wake the other ninety-nine.
+func queueEntries(q workloadQueue, object, oldObject client.Object) {
+	track, ok := object.(*v1alpha1.ImageTrack)
+	if !ok {
+		return
+	}
+	old, _ := oldObject.(*v1alpha1.ImageTrack)
+	all := old == nil || concernsWorkloads(old, track)
+	for i := range track.Status.Workloads {
+		entry := &track.Status.Workloads[i]
+		if !all {
+			before := rollout.Entry(old, entry.Kind, entry.Name)
+			if before != nil && before.UID == entry.UID && len(before.Repinned) <= len(entry.Repinned) {
+				continue
+			}
+		}
+		q.AddAfter(workload.Key{Namespace: track.Namespace, Kind: entry.Kind, Name: entry.Name}, gatherPins)
+	}
+}
+
+func concernsWorkloads(old, track *v1alpha1.ImageTrack) bool {
+	inputs := func(t *v1alpha1.ImageTrack) v1alpha1.ImageTrackStatus {
+		s := &t.Status
+		in := v1alpha1.ImageTrackStatus{ObservedGeneration: s.ObservedGeneration, Pin: s.Pin, History: s.History, Rejected: s.Rejected, Missing: s.Missing}
+		if s.Git != nil {
+			in.Git = &v1alpha1.GitStatus{Digest: s.Git.Digest}
+		}
+		return in
+	}
+	return old.UID != track.UID || old.Generation != track.Generation || old.DeletionTimestamp.IsZero() != track.DeletionTimestamp.IsZero() ||
+		old.Annotations[v1alpha1.AnnotationReject] != track.Annotations[v1alpha1.AnnotationReject] ||
+		!equality.Semantic.DeepEqual(inputs(old), inputs(track))
+}
