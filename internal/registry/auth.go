@@ -112,11 +112,11 @@ func (a authorised) attempt(request *http.Request, index int) (*http.Response, e
 	if now == nil || unchanged && fresh {
 		return nil, a.denied(a.need)
 	}
-	renewed, _, err := a.authorization(ctx, now, index, header)
+	renewed, fresh, err := a.authorization(ctx, now, index, header)
 	if err != nil {
 		return nil, err
 	}
-	if renewed == header {
+	if renewed == header && !fresh {
 		return nil, a.denied(a.need)
 	}
 	again, ok := rewind(request)

@@ -100,6 +100,8 @@ func networkCause(err error) string {
 		return "has a certificate signed by an unknown authority: put its CA in ca.crt of the Secret that certSecretRef names"
 	case op != nil && op.Op == "remote error":
 		return "refused the TLS handshake: if it wants a client certificate, put one that it trusts in tls.crt and tls.key of the Secret that certSecretRef names"
+	case op != nil && op.Op == "proxyconnect":
+		return "is behind a proxy that cannot be reached: check HTTPS_PROXY, HTTP_PROXY and NO_PROXY"
 	case is[*net.DNSError](err):
 		return "was not found in DNS: check the name, or set endpoint"
 	case errors.Is(err, syscall.ECONNREFUSED):

@@ -85,6 +85,9 @@ func (c *Client) hold(ctx context.Context, source, target *session, owner string
 				return holding{}, err
 			}
 			gone, err := shelve(ctx, source, target, owner, digests)
+			if ctx.Err() != nil { // some tags may have moved, and a cancellation is not recorded
+				c.holdings.forget(target, holdingSubject(source, owner))
+			}
 			return holding{asked, gone, c.now()}, err
 		},
 	})
