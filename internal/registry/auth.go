@@ -246,8 +246,10 @@ func (a authorised) exchange(ctx context.Context, c *challenge, credential Crede
 func (a authorised) tokenFault(server string, err error) *fault {
 	refusal, ok := errors.AsType[*transport.Error](err)
 	switch {
-	case !ok:
+	case is[*url.Error](err), errors.Is(err, errSilent):
 		return networkFault(server, err)
+	case !ok:
+		return faultf(ErrUnavailable, "the token server %s sent no token: check its health", server)
 	case refusal.StatusCode < http.StatusInternalServerError:
 		return a.denied(a.need)
 	default:

@@ -28,7 +28,8 @@ type Details struct {
 	Created                   time.Time
 	// Platforms are written OS/ARCH[/VARIANT]. Attestations are not among them.
 	Platforms []string
-	// Size is that of the compressed layers, for an index those of its first platform.
+	// Size is that of the compressed layers, for an index those of
+	// linux/amd64, or else of its first platform.
 	Size int64
 }
 
@@ -54,7 +55,7 @@ func (c *Client) Describe(ctx context.Context, a Access, d image.Digest) (Detail
 }
 
 // detailsReader walks an image. Of the platforms that an index names, it
-// downloads only the first.
+// downloads only one.
 type detailsReader struct {
 	*session
 	details   Details
@@ -74,7 +75,10 @@ func (r *detailsReader) read(ctx context.Context, d image.Digest, depth int) err
 	if m.Config != nil {
 		return r.readImage(ctx, m)
 	}
-	for _, child := range m.Manifests {
+	preferred := slices.IndexFunc(m.Manifests, func(child v1.Descriptor) bool {
+		return child.Platform != nil && child.Platform.OS == "linux" && child.Platform.Architecture == "amd64"
+	})
+	for i, child := range m.Manifests {
 		named := child.Platform != nil && child.Platform.OS != ""
 		if named && child.Platform.OS == "unknown" || !child.MediaType.IsImage() && !child.MediaType.IsIndex() {
 			continue
@@ -82,7 +86,7 @@ func (r *detailsReader) read(ctx context.Context, d image.Digest, depth int) err
 		if named {
 			r.addPlatform(*child.Platform)
 		}
-		if !named || !r.haveImage {
+		if !named || !r.haveImage && i >= preferred {
 			if err := r.read(ctx, image.Digest(child.Digest.String()), depth+1); err != nil {
 				return err
 			}

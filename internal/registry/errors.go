@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -98,8 +97,6 @@ func networkCause(err error) string {
 		return "has an expired or invalid certificate: renew it"
 	case is[*tls.CertificateVerificationError](err):
 		return "has a certificate signed by an unknown authority: put its CA in ca.crt of the Secret that certSecretRef names"
-	case op != nil && op.Op == "remote error":
-		return "refused the TLS handshake: if it wants a client certificate, put one that it trusts in tls.crt and tls.key of the Secret that certSecretRef names"
 	case op != nil && op.Op == "proxyconnect":
 		return "is behind a proxy that cannot be reached: check HTTPS_PROXY, HTTP_PROXY and NO_PROXY"
 	case is[*net.DNSError](err):
@@ -110,10 +107,9 @@ func networkCause(err error) string {
 		return "did not answer in time: " + reachable
 	case op != nil && op.Op == "dial":
 		return "cannot be reached: " + reachable
-	case op != nil, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return "broke the connection off: check that the registry is up, and whether it wants a client certificate"
 	default:
-		return "gave no usable answer: " + reachable
+		// A refused client certificate shows as an alert, a reset or an early end, by chance.
+		return "broke the connection off: check that the registry is up; if it wants a client certificate, put one in tls.crt and tls.key of the Secret that certSecretRef names"
 	}
 }
 

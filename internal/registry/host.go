@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// Reads and writes queue apart, so that a long copy never holds up a poll.
 	maxReadsPerHost  = 8
 	maxWritesPerHost = 4
+	maxCopiesPerHost = 4
 
 	minPause      = time.Second
 	maxPause      = time.Minute
@@ -20,12 +20,22 @@ const (
 	congestion    = 2 * time.Second
 )
 
+// work is a kind of operation. Each kind queues apart, so that a long copy
+// holds up neither polls nor tags.
+type work int
+
+const (
+	reading work = iota
+	tagging
+	copying
+)
+
 // host is what is known of a server regardless of credentials.
 type host struct {
 	address  string
 	insecure bool
 	pool     http.RoundTripper
-	lanes    [2]lane
+	lanes    [3]lane
 	// down holds requests back while the server cannot be reached.
 	down pause
 
@@ -40,8 +50,9 @@ type host struct {
 
 func newHost(address string, insecure bool, pool http.RoundTripper) *host {
 	h := &host{address: address, insecure: insecure, pool: pool}
-	h.lanes[pull].slots = make(chan struct{}, maxReadsPerHost)
-	h.lanes[push].slots = make(chan struct{}, maxWritesPerHost)
+	h.lanes[reading].slots = make(chan struct{}, maxReadsPerHost)
+	h.lanes[tagging].slots = make(chan struct{}, maxWritesPerHost)
+	h.lanes[copying].slots = make(chan struct{}, maxCopiesPerHost)
 	return h
 }
 

@@ -54,7 +54,7 @@ type query[V any] struct {
 	notBefore time.Time
 	// stale, if set, disqualifies an earlier answer whatever its age.
 	stale func(V) bool
-	need  right
+	work  work
 	// limit is the deadline of the whole operation; the default suits a few small requests.
 	limit time.Duration
 	// observed marks a look-up for Options.Observe.
@@ -132,7 +132,7 @@ func (m *memo[V]) ask(ctx context.Context, s *session, q query[V], e *entry[V]) 
 		e.flight = nil
 	}()
 	var o outcome[V]
-	o.err = s.operate(ctx, q.need, q.limit, func(ctx context.Context) (err error) {
+	o.err = s.operate(ctx, q.work, q.limit, func(ctx context.Context) (err error) {
 		o.sent = s.client.now()
 		o.value, err = q.ask(ctx)
 		return err

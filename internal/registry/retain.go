@@ -73,12 +73,12 @@ func holdingSubject(source *session, owner string) string { return string(source
 // hold fills owner's slots in target from source, which may be the same.
 func (c *Client) hold(ctx context.Context, source, target *session, owner string, digests []image.Digest) error {
 	asked := slices.Compact(slices.Sorted(slices.Values(digests)))
-	limit := retainLimit
+	kind, limit := tagging, retainLimit
 	if target != source {
-		limit = copyLimit
+		kind, limit = copying, copyLimit
 	}
 	_, err := c.holdings.get(ctx, target, query[holding]{
-		subject: holdingSubject(source, owner), notBefore: c.now().Add(-recheckAfter), need: push, limit: limit,
+		subject: holdingSubject(source, owner), notBefore: c.now().Add(-recheckAfter), work: kind, limit: limit,
 		stale: func(h holding) bool { return !slices.Equal(h.asked, asked) || source.contradicts(h) },
 		ask: func(ctx context.Context) (holding, error) {
 			if err := source.paused(); err != nil {
@@ -175,7 +175,7 @@ func (c *Client) Restore(ctx context.Context, a Access, mirror Access, owner str
 	}
 	// Only a failure is remembered, so that it is not repeated on every pass.
 	_, err = c.holdings.get(ctx, target, query[holding]{
-		subject: holdingSubject(source, owner) + string(d), need: push, limit: copyLimit,
+		subject: holdingSubject(source, owner) + string(d), work: copying, limit: copyLimit,
 		stale: func(holding) bool { return true },
 		ask:   func(ctx context.Context) (holding, error) { return holding{}, restore(ctx, source, target, owner, d) },
 	})

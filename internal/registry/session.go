@@ -47,11 +47,11 @@ type session struct {
 }
 
 // operate runs a series of requests within the host's limits and a deadline.
-func (s *session) operate(ctx context.Context, need right, limit time.Duration, run func(context.Context) error) error {
+func (s *session) operate(ctx context.Context, kind work, limit time.Duration, run func(context.Context) error) error {
 	if err := s.paused(); err != nil {
 		return err
 	}
-	lane := &s.host.lanes[need]
+	lane := &s.host.lanes[kind]
 	if !lane.enter(ctx, s.client.options.MaxWait) {
 		return cmp.Or(ctx.Err(), s.paused(), error(s.host.busy()))
 	}

@@ -195,7 +195,12 @@ func (j *judge) signedBy(ctx context.Context, descriptor v1.Descriptor) bool {
 		return false
 	}
 	var err error
-	if layer.Content, err = j.blob(ctx, descriptor.Digest); err != nil {
+	layer.Content, err = j.blob(ctx, descriptor.Digest)
+	if errors.Is(err, ErrNotFound) { // which must not pass for the image's absence
+		j.reasons = append(j.reasons, "has lost its content")
+		return false
+	}
+	if err != nil {
 		j.unknown = cmp.Or(j.unknown, err)
 		return false
 	}

@@ -98,17 +98,19 @@ func TestAFailedLookUpIsNeitherSignedNorUnsigned(t *testing.T) {
 	instance.Attach(server.Reference("app@"+string(signed)), instance.Payload("ci@example.com", signed), server.RemoteOptions()...)
 	for _, c := range []struct {
 		broken string
+		status int
 		digest image.Digest
 		want   error
 	}{
-		{".sig", signed, ErrUnavailable},
-		{"/blobs/", signed, ErrUnavailable},
-		{"/referrers/", unsigned, ErrUnavailable},
-		{"/referrers/", signed, nil},
+		{".sig", http.StatusInternalServerError, signed, ErrUnavailable},
+		{"/blobs/", http.StatusNotFound, signed, ErrUnsigned},
+		{"/blobs/", http.StatusInternalServerError, signed, ErrUnavailable},
+		{"/referrers/", http.StatusInternalServerError, unsigned, ErrUnavailable},
+		{"/referrers/", http.StatusInternalServerError, signed, nil},
 	} {
 		server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if strings.Contains(r.URL.Path, c.broken) {
-				w.WriteHeader(http.StatusInternalServerError)
+				w.WriteHeader(c.status)
 				return
 			}
 			next.ServeHTTP(w, r)
