@@ -31,6 +31,7 @@ func indexTracks(ctx context.Context, indexer client.FieldIndexer) error {
 			ref, _ := image.Parse(track.Spec.Image)
 			return []string{ref.Repository.Path}
 		},
+		byGitRepository: gitRepositoryOf,
 		byWantedWorkload: func(track *v1alpha1.ImageTrack) (ids []string) {
 			for _, w := range track.Spec.Workloads {
 				ids = append(ids, workloadID(w.Kind, cmp.Or(w.Name, "*")))

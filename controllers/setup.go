@@ -70,5 +70,5 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	if err := indexTracks(ctx, mgr.GetFieldIndexer()); err != nil {
 		return fmt.Errorf("watching ImageTracks: %w: check that the CRD is installed", err)
 	}
-	return errors.Join(setupTracks(mgr, s, options.CloudAuth), setupWorkloads(mgr, s))
+	return errors.Join(setupTracks(mgr, s, options.CloudAuth), setupGit(mgr, s, options.CacheDir), setupWorkloads(mgr, s))
 }

@@ -87,6 +87,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := controllers.Setup(ctx, mgr, options.Options); err != nil {
 		return err
 	}
+	if err := addReceiver(mgr, options.ReceiverAddress, options.ReceiverSecretFile); err != nil {
+		return err
+	}
 	synced := func(request *http.Request) error {
 		if !mgr.GetCache().WaitForCacheSync(request.Context()) {
 			return errors.New("the cache has not synced")

@@ -1,0 +1,111 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+// statusWriters is how many statuses a pass writes at a time.
+const statusWriters = 8
+
+// record writes each member's git section and GitSynced, if they changed.
+func (p *branchPass) record(ctx context.Context) error {
+	var writers errgroup.Group
+	writers.SetLimit(statusWriters)
+	for _, m := range p.members {
+		writers.Go(func() error {
+			if errors.Is(m.err, errUnrecorded) {
+				return ignoreOutdated(m.err)
+			}
+			generation := m.track.Generation
+			track, err := p.tracks.update(ctx, m.track, func(track *v1alpha1.ImageTrack) {
+				p.recordMember(m, track, track.Generation == generation)
+			})
+			// A version that holds someone else's change too must not pass for one that this pass has seen.
+			if err == nil && !concernsGit(m.track, track) {
+				m.track = track
+			}
+			return ignoreOutdated(err)
+		})
+	}
+	return writers.Wait()
+}
+
+func (p *branchPass) recordMember(m *member, track *v1alpha1.ImageTrack, sameSpec bool) {
+	if track.Spec.Git == nil {
+		return
+	}
+	if p.view != nil && !m.unjudged && track.DeletionTimestamp == nil {
+		p.describe(m, track)
+	}
+	if track.Status.Git == nil && len(m.notes) > 0 {
+		track.Status.Git = &v1alpha1.GitStatus{}
+	}
+	for _, note := range m.notes {
+		note(track)
+	}
+	if m.pushed != nil {
+		policy.RecordDelivery(track, m.pushed, p.clock.Now())
+	}
+	if finding, known := p.finding(m); known && sameSpec {
+		policy.SetCondition(track, v1alpha1.ConditionGitSynced, finding, p.clock.Now())
+	}
+}
+
+func (p *branchPass) finding(m *member) (finding policy.Finding, known bool) {
+	if m.err != nil {
+		return findingFor(m.err, v1alpha1.ReasonGitUnavailable), true
+	}
+	if p.view == nil {
+		return finding, false
+	}
+	survey := p.view.Survey(m.claim)
+	switch {
+	case survey.Lost != nil:
+		return findingFor(conflict(survey.Lost), v1alpha1.ReasonConflict), true
+	case len(survey.Skipped) > 0:
+		return policy.Succeeded(fmt.Sprintf("Branch %s was read; status.git.skipped lists what was left alone", p.tip.Branch)), true
+	default:
+		return policy.Succeeded(fmt.Sprintf("Branch %s was read", p.tip.Branch)), true
+	}
+}
+
+// describe sets a track's git section to what the branch holds. The commit moves
+// only with the digest or the files, so that other people's commits cause no write.
+func (p *branchPass) describe(m *member, track *v1alpha1.ImageTrack) {
+	if track.Status.Git == nil {
+		track.Status.Git = &v1alpha1.GitStatus{}
+	}
+	git, survey := track.Status.Git, p.view.Survey(m.claim)
+	held, files := survey.Holds(git.Digest), survey.Files()
+	if m.pushed != nil {
+		held = survey.Holds(m.pushed.Digest)
+	}
+	files = files[:min(len(files), v1alpha1.MaxFiles)]
+	if held.Digest != git.Digest || held.Tag != git.Tag || !slices.Equal(files, git.Files) || p.tip.Branch != git.Branch || m.pushed != nil || m.examined {
+		git.Commit = p.tip.Commit
+	}
+	if m.pushed != nil && m.repinned != nil {
+		git.Repinned = m.repinned
+	}
+	if request := policy.OpenPullRequest(track); request != nil && held.Digest != git.Digest && held.Digest == request.Digest {
+		policy.RecordDelivery(track, mergedPin(track, held), p.clock.Now())
+	}
+	git.Branch, git.Tag, git.Digest, git.Files, git.Skipped = p.tip.Branch, held.Tag, held.Digest, files, survey.Skipped
+}
+
+// mergedPin is the pin that a merge delivered, which a newer one may have replaced while the request was frozen.
+func mergedPin(track *v1alpha1.ImageTrack, held image.Ref) *v1alpha1.Pin {
+	if pin := track.Status.Pin; pin != nil && pin.Digest == held.Digest {
+		return pin
+	}
+	return &v1alpha1.Pin{Tag: held.Tag, Digest: held.Digest}
+}

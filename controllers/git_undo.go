@@ -1,0 +1,124 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/gitops"
+	"imagetrack.dev/imagetrack/internal/branch"
+	"imagetrack.dev/imagetrack/internal/commitmsg"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+// revertMessage recognises what git revert, the forges' revert buttons and people write.
+var revertMessage = regexp.MustCompile(`(?im)^revert|\bthis reverts\b`)
+
+// writeNow stores something that must be on record before the branch is touched.
+func (p *branchPass) writeNow(ctx context.Context, m *member, change func(*v1alpha1.ImageTrack)) error {
+	track, err := p.tracks.update(ctx, m.track, change)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errUnrecorded, err)
+	}
+	m.track = track
+	return nil
+}
+
+func (p *branchPass) adopt(ctx context.Context, m *member, survey *branch.Survey) error {
+	found := survey.Holds("")
+	if len(m.track.Status.History) > 0 || found.Digest == "" {
+		return nil
+	}
+	if found.Tag == "" {
+		found.Tag = m.rules.Image.Tag
+	}
+	// Nothing will replace a digest that is the pin already, so that can wait for the end of the pass.
+	adopt := func(track *v1alpha1.ImageTrack) { policy.Adopt(track, found.Tag, found.Digest, p.clock.Now()) }
+	if pin := m.track.Status.Pin; pin != nil && !survey.Outdated(pin) {
+		m.notes = append(m.notes, adopt)
+		return nil
+	}
+	return p.writeNow(ctx, m, adopt)
+}
+
+// respectUndo judges a change that took the delivered digest out of a file: a
+// revert rejects it, and anything else is put right, though not for ever.
+func (p *branchPass) respectUndo(ctx context.Context, m *member, survey *branch.Survey) error {
+	git, pin := m.track.Status.Git, m.track.Status.Pin
+	if git == nil || git.Commit == "" || git.Commit == p.tip.Commit {
+		return nil
+	}
+	foreign := func(place branch.Place) bool {
+		return place.Ref.Digest != git.Digest && (pin == nil || place.Ref.Digest != pin.Digest)
+	}
+	if git.Digest == "" || !slices.ContainsFunc(survey.Places, foreign) {
+		return nil
+	}
+
+	commits, descends, err := p.clone.Since(ctx, git.Commit, p.tip.Commit)
+	var replacements []image.Digest
+	if descends {
+		replacements, err = p.view.Replacements(m.claim, git.Commit, git.Digest)
+	}
+	if m.unjudged = err != nil; m.unjudged {
+		return err
+	}
+	replacements = slices.DeleteFunc(replacements, func(digest image.Digest) bool { return askedFor(m, digest, commits) })
+
+	for _, digest := range replacements {
+		if policy.IsRevert(m.track, git.Digest, digest) || digest == "" && revertsToBare(m.track, commits) {
+			return p.writeNow(ctx, m, func(track *v1alpha1.ImageTrack) {
+				policy.Revert(track, digest, fmt.Sprintf("it was reverted in branch %s by commit %.12s", p.tip.Branch, p.tip.Commit), p.clock.Now())
+				p.describe(m, track)
+			})
+		}
+	}
+	if len(replacements) > 0 && m.pushes() && pin != nil && pin.Digest == git.Digest {
+		return p.countRepin(m)
+	}
+	m.examined = true
+	return nil
+}
+
+// askedFor reports whether a digest came by a commit or pull request of ours that status has missed.
+func askedFor(m *member, digest image.Digest, commits []gitops.CommitInfo) bool {
+	if digest == "" {
+		return false
+	}
+	if request := policy.OpenPullRequest(m.track); request != nil && request.Digest == digest {
+		return true
+	}
+	for _, commit := range commits {
+		if pinned := commitmsg.Pinned(commit.Message, m.claim.Track); pinned != "" && !revertMessage.MatchString(commit.Message) {
+			return pinned == digest
+		}
+	}
+	return false
+}
+
+// revertsToBare tells the revert of a first pin from a regenerated manifest. The
+// files look the same, so only a commit's message can: one that reverts the
+// commit on record, or any revert while the track has had just that one pin.
+func revertsToBare(track *v1alpha1.ImageTrack, commits []gitops.CommitInfo) bool {
+	status := &track.Status
+	return track.Spec.Hold == "" && slices.ContainsFunc(commits, func(c gitops.CommitInfo) bool {
+		return revertMessage.MatchString(c.Message) &&
+			(len(status.History) == 1 || strings.Contains(c.Message, status.Git.Commit) || strings.Contains(c.Message, status.Git.Digest.Short()))
+	})
+}
+
+func (p *branchPass) countRepin(m *member) error {
+	times, allowed := policy.Repin(m.track.Status.Git.Repinned, p.clock.Now())
+	if !allowed {
+		// Status goes on naming the commit that delivered the pin, so each pass comes to this verdict.
+		m.unjudged = true
+		return fault{Reason: v1alpha1.ReasonConflict, Message: fmt.Sprintf(
+			"Something keeps removing the pin from branch %s: pin the source that the files are generated from, or stop the other writer, then request a reconcile", p.tip.Branch)}
+	}
+	m.repinned = times
+	return nil
+}

@@ -1,0 +1,46 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+// RequestPolls asks every track that follows a pushed tag to poll now. An empty
+// host or tag stands for any. The request is an annotation, so it reaches the
+// leader from any replica. The client must read from a manager that Setup has prepared.
+func RequestPolls(ctx context.Context, c client.Client, host, path, tag string) error {
+	var failures error
+	for _, path := range []string{path, "library/" + path} {
+		var tracks v1alpha1.ImageTrackList
+		if err := c.List(ctx, &tracks, client.MatchingFields{byImagePath: path}); err != nil {
+			return err
+		}
+		for i := range tracks.Items {
+			if track := &tracks.Items[i]; follows(track, host, tag) {
+				patch := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationRequestedAt, time.Now().UTC().Format(time.RFC3339Nano))
+				err := c.Patch(ctx, track, client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner(v1alpha1.FieldManager))
+				failures = errors.Join(failures, client.IgnoreNotFound(err))
+			}
+		}
+	}
+	return failures
+}
+
+func follows(track *v1alpha1.ImageTrack, host, tag string) bool {
+	rules, err := policy.Compile(&track.Spec)
+	if err != nil || track.Spec.Suspend || tag != "" && !rules.Follows(tag) {
+		return false
+	}
+	return host == "" || image.NormaliseHost(host) == rules.Image.Repository.Host ||
+		track.Spec.Registry != nil && strings.EqualFold(host, track.Spec.Registry.Endpoint)
+}

@@ -1,0 +1,75 @@
+package branch
+
+import (
+	"slices"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/gitops/edit"
+	"imagetrack.dev/imagetrack/internal/image"
+)
+
+// Edit is the result of putting pins into a commit's files.
+type Edit struct {
+	// Files has the new content of each changed file.
+	Files map[string][]byte
+	// Changes has an entry for each claim whose pin changed a file.
+	Changes map[*Claim]Change
+	// Refused has, by claim, a place where the edit did not pass the editor's check.
+	Refused map[*Claim]v1alpha1.SkippedPlace
+}
+
+// Change is what one pin replaced, and where.
+type Change struct {
+	Old   image.Ref
+	Files []string
+}
+
+// Edit puts each pin into the references of its claim.
+func (v *View) Edit(pins map[*Claim]*v1alpha1.Pin) (Edit, error) {
+	result := Edit{Files: map[string][]byte{}, Changes: map[*Claim]Change{}, Refused: map[*Claim]v1alpha1.SkippedPlace{}}
+	wanting := map[*file][]*Claim{}
+	var files []*file
+	for claim, pin := range pins {
+		for _, f := range v.surveys[claim].outdated(pin) {
+			wanting[f] = append(wanting[f], claim)
+			files = append(files, f)
+		}
+	}
+	slices.SortFunc(files, byPath)
+	for _, f := range slices.Compact(files) {
+		data, err := v.clone.Read(f.blob, edit.MaxFileSize)
+		if err != nil {
+			return Edit{}, err
+		}
+		// Claims without a pin take part too, to keep their references from younger ones.
+		claims := v.claimants[f]
+		targets := make([]edit.Target, len(claims))
+		for i, claim := range claims {
+			targets[i] = claim.target(pins[claim])
+		}
+		result.add(f.path, edit.Apply(f.path, data, targets), claims, wanting[f])
+	}
+	return result, nil
+}
+
+func (e Edit) add(path string, applied edit.Result, claims, wanting []*Claim) {
+	for _, c := range applied.Changes {
+		e.Files[path] = applied.Data
+		change := e.Changes[claims[c.Target]]
+		if change.Old.Digest == "" {
+			change.Old = c.Old
+		}
+		change.Files = slices.Compact(append(change.Files, path))
+		e.Changes[claims[c.Target]] = change
+	}
+	if len(applied.Changes) > 0 {
+		return
+	}
+	why := edit.Skip{Message: "the edit would change more than the reference: write the value as a plain string"}
+	if len(applied.Skipped) > 0 {
+		why = applied.Skipped[0]
+	}
+	for _, claim := range wanting {
+		e.Refused[claim] = skipped(path, why)
+	}
+}

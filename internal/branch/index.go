@@ -1,0 +1,213 @@
+// Package branch owns what a Git branch says about tracked images: where each
+// track's references are, what they hold, and how to edit them. It reads only
+// from a clone that someone else has fetched.
+package branch
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"imagetrack.dev/imagetrack/gitops"
+	"imagetrack.dev/imagetrack/gitops/edit"
+	"imagetrack.dev/imagetrack/internal/image"
+)
+
+// Clone is the part of a gitops.Repository that an index reads.
+type Clone interface {
+	Diff(from, to string) ([]gitops.FileChange, error)
+	Read(blob string, limit int64) ([]byte, error)
+}
+
+// recentBlobs is how many scans are remembered by hash, for files that are
+// renamed, copied or changed back.
+const recentBlobs = 1024
+
+// Index holds the scans of one branch's files, and follows the branch at a cost
+// that depends on what changed.
+type Index struct {
+	commit string
+	// files are the files that the editor handles, by path.
+	files map[string]*file
+	// naming finds the scanned files that mention a name.
+	naming map[name]map[*file]bool
+	// oversized are the files that were too large to read.
+	oversized map[*file]bool
+	// screened are the names that no unscanned file can hold.
+	screened map[name]bool
+	recent   *simplelru.LRU[blobKey, *edit.Index]
+	// matched remembers which patterns match a file, until files come or go.
+	matched map[string]bool
+}
+
+type file struct {
+	path, blob string
+	// scan is nil for a file that holds no tracked name.
+	scan *edit.Index
+}
+
+// name is either a repository or the policy of a Flux marker.
+type name struct {
+	repository image.Repository
+	policy     string
+}
+
+type blobKey struct{ blob, format string }
+
+// NewIndex returns an index of no commit.
+func NewIndex() *Index {
+	recent, _ := simplelru.NewLRU[blobKey, *edit.Index](recentBlobs, nil) // Fails only for a size below one.
+	return &Index{
+		files: map[string]*file{}, naming: map[name]map[*file]bool{}, oversized: map[*file]bool{},
+		screened: map[name]bool{}, recent: recent, matched: map[string]bool{},
+	}
+}
+
+// View brings the index to a commit and returns what each claim finds there.
+// Where two claims want one reference, the earlier in the list wins.
+func (ix *Index) View(clone Clone, commit string, claims []*Claim) (*View, error) {
+	if err := ix.update(clone, commit, claims); err != nil {
+		*ix = *NewIndex()
+		return nil, err
+	}
+	return ix.survey(clone, claims), nil
+}
+
+func (ix *Index) update(clone Clone, commit string, claims []*Claim) error {
+	unread, err := ix.moveTo(clone, commit)
+	if err != nil {
+		return err
+	}
+	known := len(ix.screened)
+	for _, claim := range claims {
+		for _, n := range claim.names() {
+			ix.screened[n] = true
+		}
+	}
+	if len(ix.screened) > known {
+		unread = slices.DeleteFunc(slices.Collect(maps.Values(ix.files)), func(f *file) bool { return f.scan != nil || ix.oversized[f] })
+	}
+	if len(unread) == 0 {
+		return nil
+	}
+	screen := ix.screen()
+	for _, f := range unread {
+		if err := ix.read(clone, f, screen); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// moveTo replaces the files that differ in a commit, and returns the new ones.
+func (ix *Index) moveTo(clone Clone, commit string) (added []*file, err error) {
+	if commit == ix.commit {
+		return nil, nil
+	}
+	changes, err := clone.Diff(ix.commit, commit)
+	if errors.Is(err, gitops.ErrUnknownCommit) && ix.commit != "" {
+		changes, err = ix.compareAll(clone, commit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range changes {
+		if !edit.Handles(change.Path) {
+			continue
+		}
+		old := ix.files[change.Path]
+		if old == nil || change.New == "" {
+			clear(ix.matched)
+		}
+		if old != nil {
+			ix.forget(old)
+		}
+		if change.New != "" {
+			f := &file{path: change.Path, blob: change.New}
+			ix.files[f.path] = f
+			added = append(added, f)
+		}
+	}
+	ix.commit = commit
+	return added, nil
+}
+
+// compareAll is Diff for a clone that no longer holds the indexed commit.
+func (ix *Index) compareAll(clone Clone, commit string) ([]gitops.FileChange, error) {
+	listed, err := clone.Diff("", commit)
+	gone := maps.Clone(ix.files)
+	changes := slices.DeleteFunc(listed, func(c gitops.FileChange) bool {
+		old := gone[c.Path]
+		delete(gone, c.Path)
+		return old != nil && old.blob == c.New
+	})
+	for path := range gone {
+		changes = append(changes, gitops.FileChange{Path: path})
+	}
+	return changes, err
+}
+
+func (ix *Index) screen() edit.Screen {
+	var repositories []image.Repository
+	var policies []string
+	for n := range ix.screened {
+		if n.policy == "" {
+			repositories = append(repositories, n.repository)
+		} else {
+			policies = append(policies, n.policy)
+		}
+	}
+	return edit.NewScreen(repositories, policies...)
+}
+
+func (ix *Index) read(clone Clone, f *file, screen edit.Screen) error {
+	key := blobKey{f.blob, edit.Format(f.path)}
+	scan, ok := ix.recent.Get(key)
+	if !ok {
+		data, err := clone.Read(f.blob, edit.MaxFileSize)
+		if errors.Is(err, gitops.ErrTooLarge) {
+			ix.oversized[f] = true
+			return nil
+		}
+		if err != nil || !screen.Admits(data) {
+			return err
+		}
+		scan = new(edit.Scan(f.path, data))
+		ix.recent.Add(key, scan)
+	}
+	f.scan = scan
+	for _, n := range f.names() {
+		if ix.naming[n] == nil {
+			ix.naming[n] = map[*file]bool{}
+		}
+		ix.naming[n][f] = true
+	}
+	return nil
+}
+
+func (ix *Index) forget(f *file) {
+	delete(ix.files, f.path)
+	delete(ix.oversized, f)
+	if f.scan == nil {
+		return
+	}
+	ix.recent.Add(blobKey{f.blob, edit.Format(f.path)}, f.scan)
+	for _, n := range f.names() {
+		if delete(ix.naming[n], f); len(ix.naming[n]) == 0 {
+			delete(ix.naming, n)
+		}
+	}
+}
+
+func (f *file) names() []name {
+	var names []name
+	for _, repository := range f.scan.Repositories() {
+		names = append(names, name{repository: repository})
+	}
+	for _, policy := range f.scan.Policies() {
+		names = append(names, name{policy: policy})
+	}
+	return names
+}

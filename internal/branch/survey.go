@@ -1,0 +1,196 @@
+package branch
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/gitops/edit"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/plaintext"
+)
+
+// View is one commit as a list of claims sees it.
+type View struct {
+	Commit string
+
+	clone   Clone
+	surveys map[*Claim]*Survey
+	// claimants are the claims that concern each file, the oldest first.
+	claimants map[*file][]*Claim
+}
+
+// Survey is what one claim finds.
+type Survey struct {
+	// Places are its references, by path and line.
+	Places []Place
+	// Skipped are places that name its image but were left alone.
+	Skipped []v1alpha1.SkippedPlace
+	// Lost is its first reference that an earlier claim holds, if there is one.
+	Lost *Loss
+	// MissingPath is its first path that matches no file.
+	MissingPath string
+
+	claim *Claim
+	// files are those that concern it; contested are those among them in which it lost a reference.
+	files, contested []*file
+}
+
+// Place is a reference in a file.
+type Place struct {
+	Path string
+	Line int
+	Ref  image.Ref
+}
+
+// Loss is a reference that belongs to another track.
+type Loss struct {
+	Place
+	To string
+}
+
+// Survey returns what one of the view's claims finds.
+func (v *View) Survey(claim *Claim) *Survey { return v.surveys[claim] }
+
+type placeKey struct {
+	file  *file
+	index int
+}
+
+func (ix *Index) survey(clone Clone, claims []*Claim) *View {
+	view := &View{Commit: ix.commit, clone: clone, surveys: make(map[*Claim]*Survey, len(claims)), claimants: map[*file][]*Claim{}}
+	owners := map[placeKey]*Claim{}
+	for _, claim := range claims {
+		s := &Survey{claim: claim, MissingPath: ix.missingPath(claim), files: ix.concerning(claim)}
+		for _, f := range s.files {
+			view.claimants[f] = append(view.claimants[f], claim)
+			s.read(f, owners)
+		}
+		for _, f := range slices.SortedFunc(maps.Keys(ix.oversized), byPath) {
+			if claim.covers(f.path) {
+				s.skip(f.path, edit.Skip{Message: fmt.Sprintf("the file is larger than %d MiB, and was not read: split it, or leave it out of git.paths", edit.MaxFileSize>>20)})
+			}
+		}
+		view.surveys[claim] = s
+	}
+	return view
+}
+
+func byPath(a, b *file) int { return cmp.Compare(a.path, b.path) }
+
+func (ix *Index) concerning(claim *Claim) []*file {
+	var files []*file
+	for _, n := range claim.names() {
+		for f := range ix.naming[n] {
+			if claim.covers(f.path) {
+				files = append(files, f)
+			}
+		}
+	}
+	slices.SortFunc(files, byPath)
+	return slices.Compact(files)
+}
+
+func (ix *Index) missingPath(claim *Claim) string {
+	for _, pattern := range claim.Paths {
+		found, known := ix.matched[pattern]
+		if !known {
+			// The files that name the image are few, and nearly always settle it.
+			found = slices.ContainsFunc(ix.concerning(claim), func(f *file) bool { return matches(pattern, f.path) })
+			for path := range ix.files {
+				if found = found || matches(pattern, path); found {
+					break
+				}
+			}
+			ix.matched[pattern] = found
+		}
+		if !found {
+			return pattern
+		}
+	}
+	return ""
+}
+
+func (s *Survey) read(f *file, owners map[placeKey]*Claim) {
+	for i, p := range f.scan.Places {
+		if !s.claim.Target.Claims(p) {
+			continue
+		}
+		place := Place{Path: f.path, Line: p.Line, Ref: p.Ref}
+		if owner := owners[placeKey{f, i}]; owner != nil {
+			s.Lost = cmp.Or(s.Lost, &Loss{Place: place, To: owner.Track})
+			s.contested = append(s.contested, f)
+			continue
+		}
+		owners[placeKey{f, i}] = s.claim
+		s.Places = append(s.Places, place)
+	}
+	for _, skip := range f.scan.Skipped(s.claim.Target) {
+		s.skip(f.path, skip)
+	}
+}
+
+func (s *Survey) skip(path string, skip edit.Skip) {
+	if len(s.Skipped) < v1alpha1.MaxSkipped {
+		s.Skipped = append(s.Skipped, skipped(path, skip))
+	}
+}
+
+func skipped(path string, skip edit.Skip) v1alpha1.SkippedPlace {
+	return v1alpha1.SkippedPlace{File: plaintext.Line(path, maxPath), Line: int32(min(skip.Line, 1<<31-1)), Message: plaintext.Line(skip.Message, 256)}
+}
+
+const maxPath = 512
+
+// Files lists the files that hold its references.
+func (s *Survey) Files() []string {
+	var paths []string
+	for _, place := range s.Places {
+		paths = append(paths, plaintext.Line(place.Path, maxPath))
+	}
+	return slices.Compact(paths)
+}
+
+// Holds returns the pin that the references stand for: the preferred digest if
+// any of them has it, else the commonest. It is empty if none has a digest.
+func (s *Survey) Holds(preferred image.Digest) image.Ref {
+	var held image.Ref
+	counts := map[image.Digest]int{}
+	for _, place := range s.Places {
+		switch digest := place.Ref.Digest; digest {
+		case "":
+		case preferred:
+			return place.Ref
+		default:
+			if counts[digest]++; counts[digest] > counts[held.Digest] {
+				held = place.Ref
+			}
+		}
+	}
+	return held
+}
+
+// Outdated reports whether delivering a pin would change a file.
+func (s *Survey) Outdated(pin *v1alpha1.Pin) bool { return len(s.outdated(pin)) > 0 }
+
+func (s *Survey) outdated(pin *v1alpha1.Pin) []*file {
+	return slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool {
+		if !slices.Contains(s.contested, f) {
+			return !f.scan.Outdated(s.claim.target(pin))
+		}
+		return !slices.ContainsFunc(s.Places, func(p Place) bool {
+			return p.Path == f.path && (p.Ref.Digest != pin.Digest || p.Ref.Tag != pin.Tag)
+		})
+	})
+}
+
+// target is the claim's target with a pin, or without if that is nil.
+func (c *Claim) target(pin *v1alpha1.Pin) edit.Target {
+	target := c.Target
+	if pin != nil {
+		target.Tag, target.Digest = pin.Tag, pin.Digest
+	}
+	return target
+}
