@@ -1,0 +1,1227 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: imagetracks.imagetrack.dev
+spec:
+  group: imagetrack.dev
+  names:
+    kind: ImageTrack
+    listKind: ImageTrackList
+    plural: imagetracks
+    shortNames:
+    - itrack
+    singular: imagetrack
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.image
+      name: Image
+      type: string
+    - jsonPath: .status.pin.short
+      name: Pin
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          ImageTrack follows an image tag, pins its digest in a Git repository or in
+          workloads, and stays responsible for that pin.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says which image to follow and where its pin goes.
+            properties:
+              gates:
+                description: Gates must all pass before a new digest becomes the pin.
+                properties:
+                  approval:
+                    description: Approval makes each digest wait until the imagetrack.dev/approve
+                      annotation names it.
+                    type: boolean
+                  minAge:
+                    description: MinAge is how long ago the operator must first have
+                      seen the digest.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write a duration such as 30s, 5m or 1h30m
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('0s')
+                  platforms:
+                    description: Platforms must all be in the image, each written
+                      OS/ARCH[/VARIANT].
+                    items:
+                      maxLength: 64
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                    x-kubernetes-validations:
+                    - message: write each platform as OS/ARCH or OS/ARCH/VARIANT,
+                        such as linux/arm64
+                      rule: self.all(p, p.matches('^[a-z0-9]+/[a-z0-9_]+(/[a-z0-9.]+)?$'))
+                  signers:
+                    description: Signers are the accepted cosign signers. A signature
+                      by any one suffices.
+                    items:
+                      description: Signer is a cosign public key or a keyless identity.
+                      properties:
+                        keySecretRef:
+                          description: KeySecretRef names a Secret whose keys ending
+                            in .pub hold PEM public keys.
+                          properties:
+                            name:
+                              description: Name is the Secret's name.
+                              maxLength: 253
+                              minLength: 1
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        keyless:
+                          description: Keyless accepts a certificate issued to an
+                            identity.
+                          properties:
+                            issuer:
+                              description: Issuer is the exact OIDC issuer.
+                              maxLength: 512
+                              minLength: 1
+                              type: string
+                            subject:
+                              description: Subject is the exact subject, such as an
+                                email address or a workflow URL.
+                              maxLength: 512
+                              minLength: 1
+                              type: string
+                            subjectPattern:
+                              description: SubjectPattern is a regular expression
+                                (RE2) that the whole subject must match.
+                              maxLength: 512
+                              minLength: 1
+                              type: string
+                            trustedRootSecretRef:
+                              description: |-
+                                TrustedRootSecretRef names a Secret with trusted_root.json. The default is
+                                the public Sigstore instance.
+                              properties:
+                                name:
+                                  description: Name is the Secret's name.
+                                  maxLength: 253
+                                  minLength: 1
+                                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                          required:
+                          - issuer
+                          type: object
+                          x-kubernetes-validations:
+                          - message: keyless has either subject or subjectPattern
+                            rule: has(self.subject) != has(self.subjectPattern)
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a signer has either keySecretRef or keyless
+                        rule: has(self.keySecretRef) != has(self.keyless)
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  windows:
+                    description: Windows are the times at which a new pin may be made.
+                      They never hold a rollback.
+                    items:
+                      description: Window is a recurring span of time.
+                      properties:
+                        duration:
+                          description: Duration is how long the window stays open.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: write a duration such as 30s, 5m or 1h30m
+                            rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$')
+                              && duration(self) >= duration('0s')
+                        schedule:
+                          description: Schedule is a five-field cron expression for
+                            when the window opens.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        timeZone:
+                          description: TimeZone is the schedule's IANA time zone.
+                            The default is UTC.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - duration
+                      - schedule
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              git:
+                description: |-
+                  Git is the repository that receives pins. When it is set, workloads are
+                  watched and steered, but their images are never patched.
+                properties:
+                  branch:
+                    description: Branch is the base branch. The default is the remote's
+                      default branch.
+                    maxLength: 255
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write a plain branch name, such as main or release/1.4
+                      rule: '!self.matches(''[\\s~^:?*\\[\\\\]|[.][.]|//|^[-/]|[/.]$|^refs/'')'
+                  commit:
+                    description: Commit sets the author, message and signature of
+                      commits.
+                    properties:
+                      author:
+                        description: Author is the commits' author and committer.
+                        properties:
+                          email:
+                            description: Email defaults to imagetrack@noreply.invalid.
+                            maxLength: 254
+                            pattern: ^[^<>\s]*$
+                            type: string
+                          name:
+                            description: Name defaults to imagetrack.
+                            maxLength: 128
+                            pattern: ^[^<>\r\n]*$
+                            type: string
+                        type: object
+                      messageTemplate:
+                        description: |-
+                          MessageTemplate is a Go text/template for the message. It sees .Subject,
+                          .Body and .Pins, each with .Track, .Image, .Tag, .Digest, .OldTag,
+                          .OldDigest, .Version, .Revision and .Files.
+                        maxLength: 4096
+                        type: string
+                      signingKeyRef:
+                        description: |-
+                          SigningKeyRef names a Secret with an OpenPGP key (git.asc, passphrase) or
+                          an SSH key (identity, password).
+                        properties:
+                          name:
+                            description: Name is the Secret's name.
+                            maxLength: 253
+                            minLength: 1
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                  paths:
+                    description: |-
+                      Paths limits edits to these folders, files or globs, relative to the
+                      repository's root. The default is the whole repository.
+                    items:
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                    x-kubernetes-validations:
+                    - message: 'paths stay inside the repository: remove the ..'
+                      rule: self.all(p, !p.matches('(^|/)[.][.](/|$)'))
+                  pullRequest:
+                    description: PullRequest, when present, proposes pins instead
+                      of pushing them to the branch.
+                    properties:
+                      apiURL:
+                        description: APIURL is the forge's API address. The default
+                          is derived from url.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write apiURL as https://HOST[/PATH], without credentials
+                          rule: self.matches('^https?://[^/@]+(/.*)?$')
+                      autoMerge:
+                        description: AutoMerge asks the forge to merge the proposed
+                          commit once its checks pass.
+                        type: boolean
+                      batch:
+                        description: Batch makes tracks with the same batch, branch
+                          and credentials share one pull request.
+                        maxLength: 63
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write batch in lower-case letters, digits and dashes
+                          rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                      labels:
+                        description: Labels are put on the pull request.
+                        items:
+                          maxLength: 64
+                          minLength: 1
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      provider:
+                        description: |-
+                          Provider is github, gitlab or gitea (also for Forgejo). It is inferred for
+                          the public hosts.
+                        enum:
+                        - github
+                        - gitlab
+                        - gitea
+                        type: string
+                      reviewers:
+                        description: 'Reviewers are asked for a review: user names,
+                          or ORG/TEAM on GitHub and Gitea.'
+                        items:
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      rollback:
+                        default: Propose
+                        description: |-
+                          Rollback says how a return to an earlier pin reaches the branch: Propose
+                          opens a pull request, Push commits directly.
+                        enum:
+                        - Propose
+                        - Push
+                        type: string
+                    type: object
+                  secretRef:
+                    description: |-
+                      SecretRef names a Secret with the keys of a Flux Git Secret: username and
+                      password; bearerToken; identity and known_hosts; or githubAppID,
+                      githubAppInstallationID and githubAppPrivateKey. ca.crt adds a private CA.
+                    properties:
+                      name:
+                        description: Name is the Secret's name.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  url:
+                    description: 'URL is the repository''s address: https://, http://,
+                      ssh:// or USER@HOST:PATH.'
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write url as https://HOST/PATH, http://HOST/PATH, ssh://USER@HOST/PATH
+                        or USER@HOST:PATH
+                      rule: self.matches('^((https?|ssh)://[^/\\s]+/[^\\s]+|([^@/:\\s]+@)?[^@/:\\s]+:/?[^/\\s][^\\s]*)$')
+                        && !self.startsWith('file:')
+                    - message: 'keep the password out of url: put it in the Secret
+                        that secretRef names'
+                      rule: '!self.matches(''^[a-z]+://[^/@]*:[^/]*@'')'
+                required:
+                - url
+                type: object
+              hold:
+                description: |-
+                  Hold pins this digest whatever the tag says. It beats rejections, minAge,
+                  windows and approval, but never signers or platforms.
+                maxLength: 135
+                type: string
+                x-kubernetes-validations:
+                - message: 'write the whole digest: sha256: and 64 lower-case hex
+                    digits'
+                  rule: self.matches('^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$')
+              image:
+                description: |-
+                  Image is the repository and tag to follow, such as
+                  registry.example.com/team/app:dev. No tag means latest.
+                maxLength: 384
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: 'image names a tag, never a digest: remove the @ part,
+                    or put the digest in hold'
+                  rule: '!self.contains(''@'')'
+                - message: write image as [HOST[:PORT]/]REPOSITORY[:TAG], with a lower-case
+                    repository and no scheme
+                  rule: self.contains('@') || self.matches('^(([a-zA-Z0-9][a-zA-Z0-9.-]*|\\[[0-9a-fA-F:]+\\])(:[0-9]+)?/)?[a-z0-9]+(([./]|__?|-+)[a-z0-9]+)*(:[a-zA-Z0-9_][a-zA-Z0-9_.-]{0,127})?$')
+              interval:
+                default: 1m
+                description: Interval is how often the registry and the Git branch
+                  are checked. At least 1s.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: interval must be a duration of at least 1s, such as 30s,
+                    5m or 1h
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                    >= duration('1s')
+              registry:
+                description: Registry says how the operator reaches the image's registry.
+                properties:
+                  certSecretRef:
+                    description: |-
+                      CertSecretRef names a Secret with ca.crt for a private CA, and tls.crt and
+                      tls.key for a client certificate.
+                    properties:
+                      name:
+                        description: Name is the Secret's name.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  endpoint:
+                    description: |-
+                      Endpoint is the HOST[:PORT] at which the operator reaches the registry,
+                      if nodes know it by another name.
+                    maxLength: 260
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write endpoint as HOST or HOST:PORT, without a scheme
+                        or path; for plain HTTP set insecure
+                      rule: self.matches('^([a-zA-Z0-9][a-zA-Z0-9.-]*|\\[[0-9a-fA-F:]+\\])(:[0-9]+)?$')
+                  insecure:
+                    description: Insecure allows plain HTTP.
+                    type: boolean
+                  provider:
+                    description: |-
+                      Provider signs in with the operator's cloud identity: aws, gcp or azure.
+                      The operator must run with --cloud-auth.
+                    enum:
+                    - aws
+                    - gcp
+                    - azure
+                    type: string
+                  secretRef:
+                    description: SecretRef names a pull secret (kubernetes.io/dockerconfigjson).
+                    properties:
+                      name:
+                        description: Name is the Secret's name.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  serviceAccountName:
+                    description: ServiceAccountName names a ServiceAccount whose pull
+                      secrets are used.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                type: object
+              reject:
+                description: |-
+                  Reject lists digests never to pin. If the pin is among them, the track
+                  returns to the last good pin.
+                items:
+                  description: Digest is a validated content digest such as "sha256:9f2c…".
+                    Empty means none.
+                  maxLength: 135
+                  type: string
+                maxItems: 128
+                type: array
+                x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: 'write each whole digest: sha256: and 64 lower-case hex
+                    digits'
+                  rule: self.all(d, d.matches('^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$'))
+              retention:
+                description: Retention keeps pins pullable by tagging them, which
+                  needs push rights.
+                properties:
+                  keep:
+                    default: 3
+                    description: Keep is how many earlier pins are kept besides those
+                      in use.
+                    format: int32
+                    maximum: 9
+                    minimum: 0
+                    type: integer
+                  mirror:
+                    description: |-
+                      Mirror also copies the kept digests to a second repository, and restores
+                      from it one that vanishes.
+                    properties:
+                      certSecretRef:
+                        description: |-
+                          CertSecretRef names a Secret with ca.crt for a private CA, and tls.crt and
+                          tls.key for a client certificate.
+                        properties:
+                          name:
+                            description: Name is the Secret's name.
+                            maxLength: 253
+                            minLength: 1
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      insecure:
+                        description: Insecure allows plain HTTP.
+                        type: boolean
+                      provider:
+                        description: |-
+                          Provider signs in with the operator's cloud identity: aws, gcp or azure.
+                          The operator must run with --cloud-auth.
+                        enum:
+                        - aws
+                        - gcp
+                        - azure
+                        type: string
+                      repository:
+                        description: Repository is the mirror's name, without a tag.
+                        maxLength: 255
+                        minLength: 1
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write repository as HOST/REPOSITORY, without a
+                            scheme, tag or digest
+                          rule: '!self.contains(''@'') && !self.contains(''://'')
+                            && !self.matches('':[^/]*$'')'
+                      secretRef:
+                        description: SecretRef names a pull secret (kubernetes.io/dockerconfigjson).
+                        properties:
+                          name:
+                            description: Name is the Secret's name.
+                            maxLength: 253
+                            minLength: 1
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - repository
+                    type: object
+                type: object
+              rollout:
+                description: Rollout tunes how a pin reaches pods. Its defaults apply
+                  when it is omitted.
+                properties:
+                  onFailure:
+                    default: Pause
+                    description: |-
+                      OnFailure is Pause, which stops the spread, or Rollback, which rejects the
+                      digest and returns to the last good pin.
+                    enum:
+                    - Pause
+                    - Rollback
+                    type: string
+                  prePull:
+                    description: PrePull puts a digest on the workload's nodes before
+                      any pod is stopped.
+                    type: boolean
+                  pullPolicy:
+                    description: |-
+                      PullPolicy is set on the matching containers along with the pin. It is not
+                      allowed with git.
+                    enum:
+                    - Always
+                    - IfNotPresent
+                    - Never
+                    type: string
+                  repair:
+                    default: true
+                    description: Repair replaces a StatefulSet's pod that is unready
+                      and on an outdated revision.
+                    type: boolean
+                  repairAfter:
+                    default: 30s
+                    description: RepairAfter is how long such a pod must have been
+                      unready.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write a duration such as 30s, 5m or 1h30m
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('0s')
+                  soak:
+                    default: 30s
+                    description: |-
+                      Soak is how long a replaced pod stays Ready, without a restart, before the
+                      next is replaced.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write a duration such as 30s, 5m or 1h30m
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('0s')
+                  timeout:
+                    default: 10m
+                    description: |-
+                      Timeout fails a rollout. It counts from a pod's replacement for a
+                      StatefulSet, and from the template's change otherwise.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write a duration such as 30s, 5m or 1h30m
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('0s')
+                type: object
+              select:
+                description: Select chooses the tag as well as the digest. Image then
+                  has no tag.
+                properties:
+                  order:
+                    description: |-
+                      Order ranks tags when there is no semver: Numerical or Alphabetical. The
+                      highest wins. By default numbers rank as numbers, below any other text.
+                    enum:
+                    - Numerical
+                    - Alphabetical
+                    type: string
+                  pattern:
+                    description: |-
+                      Pattern is a regular expression (RE2) that tags must match. Its group named
+                      order, if it has one, is the part that is ranked.
+                    maxLength: 512
+                    minLength: 1
+                    type: string
+                  semver:
+                    description: |-
+                      Semver is a version range such as ">=1.4 <2". Pre-releases count only if
+                      the range names one, as in ">=1.4.0-0".
+                    maxLength: 256
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: select needs semver, pattern or both
+                  rule: has(self.semver) || has(self.pattern)
+                - message: 'semver already orders the tags: remove order'
+                  rule: '!(has(self.semver) && has(self.order))'
+              suspend:
+                description: Suspend stops polls, deliveries and repairs, and freezes
+                  a rollout where it is.
+                type: boolean
+              workloads:
+                description: Workloads are the workloads of this namespace that run
+                  the image.
+                items:
+                  description: WorkloadSelector picks workloads of the track's namespace,
+                    by name or by label.
+                  properties:
+                    kind:
+                      description: Kind is Deployment, StatefulSet, DaemonSet or CronJob.
+                      enum:
+                      - Deployment
+                      - StatefulSet
+                      - DaemonSet
+                      - CronJob
+                      type: string
+                    name:
+                      description: Name picks one workload.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                    selector:
+                      description: Selector picks the workloads with these labels
+                        that run the image.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                  required:
+                  - kind
+                  type: object
+                  x-kubernetes-validations:
+                  - message: a workload has either name or selector
+                    rule: has(self.name) != has(self.selector)
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+            required:
+            - image
+            type: object
+            x-kubernetes-validations:
+            - message: 'with select, write image without a tag: select chooses it'
+              rule: '!has(self.select) || !self.image.matches('':[^/]*$'')'
+            - message: 'rollout.pullPolicy is not allowed with git: set imagePullPolicy
+                in the repository''s manifests'
+              rule: '!(has(self.git) && has(self.rollout) && has(self.rollout.pullPolicy))'
+          status:
+            default:
+              observedGeneration: -1
+            description: Status says what the registry holds, what is pinned, and
+              what holds a pin back.
+            properties:
+              candidates:
+                description: Candidates are the digests that wait at a gate, newest
+                  first.
+                items:
+                  description: Candidate is a digest on its way to becoming the pin.
+                  properties:
+                    approved:
+                      description: Approved is true once a person has approved this
+                        digest.
+                      type: boolean
+                    digest:
+                      description: Digest is the top-level digest, the index's for
+                        a multi-platform image.
+                      type: string
+                    firstSeen:
+                      description: FirstSeen is when the operator first saw the tag
+                        point at it.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Message says until when, or what would let it pass.
+                      type: string
+                    tag:
+                      description: Tag is the followed or selected tag.
+                      type: string
+                    waitingFor:
+                      description: |-
+                        WaitingFor names what holds it back: platforms, signers, minAge, approval,
+                        windows, hold or registry.
+                      type: string
+                  required:
+                  - digest
+                  - firstSeen
+                  - tag
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
+              conditions:
+                description: Conditions say whether the track works, and what holds
+                  a pin back.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              git:
+                description: Git is what the base branch holds.
+                properties:
+                  branch:
+                    description: Branch is the base branch, also when spec.git leaves
+                      it to the remote.
+                    type: string
+                  commit:
+                    description: Commit is the commit that delivered Digest to Files,
+                      or in which it was found there.
+                    type: string
+                  digest:
+                    description: Digest is the digest that the base branch holds.
+                    type: string
+                  files:
+                    description: Files are the first 32 files that hold the track's
+                      references.
+                    items:
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  pullRequest:
+                    description: PullRequest is the track's current or last pull request.
+                    properties:
+                      autoMerge:
+                        description: AutoMerge is true once the forge has been asked
+                          to merge Commit when its checks pass.
+                        type: boolean
+                      branch:
+                        description: Branch is the branch that holds the proposal.
+                        type: string
+                      commit:
+                        description: Commit is the newest commit of the pull request.
+                        type: string
+                      declined:
+                        description: |-
+                          Declined is true if closing it could not reject Digest, as for a rollback
+                          or a hold. Digest is then not proposed again while it stays the pin.
+                        type: boolean
+                      digest:
+                        description: Digest is the digest that it proposes for this
+                          track.
+                        type: string
+                      frozen:
+                        description: 'Frozen is true once it has an approving review:
+                          newer digests wait for the next one.'
+                        type: boolean
+                      labels:
+                        description: Labels are those that were put on it. One that
+                          a person removes is not put back.
+                        items:
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      number:
+                        description: Number is the pull request's number in its repository.
+                        format: int64
+                        type: integer
+                      reviewers:
+                        description: Reviewers are those who were asked for a review.
+                          Nobody is asked twice.
+                        items:
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      state:
+                        description: State is Open, Merged, Closed (by a person) or
+                          Withdrawn (by imagetrack).
+                        type: string
+                      url:
+                        description: URL is the pull request's page.
+                        type: string
+                    required:
+                    - state
+                    - url
+                    type: object
+                  repinned:
+                    description: Repinned are the recent times at which the pin was
+                      removed and put back.
+                    items:
+                      format: date-time
+                      type: string
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  skipped:
+                    description: Skipped are the first 16 places that name the image
+                      but were left alone.
+                    items:
+                      description: SkippedPlace is a place in the repository that
+                        was left alone.
+                      properties:
+                        file:
+                          description: File is the path from the repository's root.
+                          type: string
+                        line:
+                          description: Line counts from 1.
+                          format: int32
+                          type: integer
+                        message:
+                          description: Message gives the cause and the remedy.
+                          type: string
+                      required:
+                      - file
+                      - message
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  tag:
+                    description: Tag is the tag in front of Digest.
+                    type: string
+                type: object
+              history:
+                description: History lists the pins that reached a destination, newest
+                  first.
+                items:
+                  description: HistoryEntry is a pin that reached the base branch
+                    or a pod template.
+                  properties:
+                    created:
+                      description: Created is when the image was built.
+                      format: date-time
+                      type: string
+                    digest:
+                      description: Digest is the pin's digest.
+                      type: string
+                    outcome:
+                      description: Outcome is Adopted, Delivered, Healthy or Failed.
+                      type: string
+                    platforms:
+                      description: Platforms are the platforms that the image runs
+                        on.
+                      items:
+                        type: string
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    revision:
+                      description: Revision is the label org.opencontainers.image.revision.
+                      type: string
+                    since:
+                      description: Since is when it was delivered or adopted.
+                      format: date-time
+                      type: string
+                    size:
+                      description: Size is the compressed size in bytes of one platform's
+                        image, linux/amd64 if there is one.
+                      format: int64
+                      type: integer
+                    source:
+                      description: Source is the label org.opencontainers.image.source.
+                      type: string
+                    tag:
+                      description: Tag is the pin's tag.
+                      type: string
+                    version:
+                      description: Version is the label org.opencontainers.image.version.
+                      type: string
+                  required:
+                  - digest
+                  - outcome
+                  - since
+                  - tag
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
+              holdBlocked:
+                description: HoldBlocked says why spec.hold is not the pin yet.
+                type: string
+              image:
+                description: |-
+                  Image is the normalised spec.image that this status describes. The track
+                  starts afresh when it changes.
+                type: string
+              lastHandledReconcileAt:
+                description: |-
+                  LastHandledReconcileAt holds the value of the most recent
+                  reconcile request value, so a change of the annotation value
+                  can be detected.
+                type: string
+              latest:
+                description: Latest is what the registry says.
+                properties:
+                  digest:
+                    description: Digest is the top-level digest, the index's for a
+                      multi-platform image.
+                    type: string
+                  firstSeen:
+                    description: FirstSeen is when the operator first saw the tag
+                      point at it.
+                    format: date-time
+                    type: string
+                  tag:
+                    description: Tag is the followed or selected tag.
+                    type: string
+                required:
+                - digest
+                - firstSeen
+                - tag
+                type: object
+              missing:
+                description: Missing lists digests in use that the registry no longer
+                  serves.
+                items:
+                  description: Digest is a validated content digest such as "sha256:9f2c…".
+                    Empty means none.
+                  type: string
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  was last acted on.
+                format: int64
+                type: integer
+              pin:
+                description: Pin is what belongs in every destination.
+                properties:
+                  created:
+                    description: Created is when the image was built.
+                    format: date-time
+                    type: string
+                  digest:
+                    description: Digest is the pinned digest.
+                    type: string
+                  firstSeen:
+                    description: FirstSeen is when the operator first saw the tag
+                      point at it.
+                    format: date-time
+                    type: string
+                  origin:
+                    description: 'Origin says why it is the pin: Tag, Hold, Rollback
+                      or Adopted.'
+                    type: string
+                  platforms:
+                    description: Platforms are the platforms that the image runs on.
+                    items:
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  revision:
+                    description: Revision is the label org.opencontainers.image.revision.
+                    type: string
+                  short:
+                    description: Short is the digest's first twelve hex digits.
+                    type: string
+                  since:
+                    description: Since is when it became the pin.
+                    format: date-time
+                    type: string
+                  size:
+                    description: Size is the compressed size in bytes of one platform's
+                      image, linux/amd64 if there is one.
+                    format: int64
+                    type: integer
+                  source:
+                    description: Source is the label org.opencontainers.image.source.
+                    type: string
+                  stranded:
+                    description: Stranded is true while the pin is rejected and there
+                      is no good earlier pin to return to.
+                    type: boolean
+                  tag:
+                    description: Tag is written in front of the digest.
+                    type: string
+                  version:
+                    description: Version is the label org.opencontainers.image.version.
+                    type: string
+                required:
+                - digest
+                - since
+                - tag
+                type: object
+              rejected:
+                description: Rejected lists digests that are not delivered again unless
+                  approved or held, newest first.
+                items:
+                  description: Rejection is a digest that is not delivered again unless
+                    approved or held.
+                  properties:
+                    at:
+                      description: At is when it was rejected.
+                      format: date-time
+                      type: string
+                    digest:
+                      description: Digest is the rejected digest.
+                      type: string
+                    message:
+                      description: Message says what happened.
+                      type: string
+                    reason:
+                      description: Reason is RolloutFailed, PullRequestClosed, Annotation
+                        or Reverted.
+                      type: string
+                  required:
+                  - at
+                  - digest
+                  - reason
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              workloads:
+                description: Workloads are the matching workloads and their rollouts.
+                items:
+                  description: WorkloadStatus is one workload and its rollout.
+                  properties:
+                    digest:
+                      description: Digest is the digest that the pod template holds.
+                      type: string
+                    kind:
+                      description: Kind is the workload's kind.
+                      enum:
+                      - Deployment
+                      - StatefulSet
+                      - DaemonSet
+                      - CronJob
+                      type: string
+                    message:
+                      description: Message says what the rollout waits for, or what
+                        is broken and how to mend it.
+                      type: string
+                    name:
+                      description: Name is the workload's name.
+                      type: string
+                    nodeCache:
+                      description: NodeCache is set when the workload's pods contact
+                        the registry at every start.
+                      properties:
+                        message:
+                          description: Message gives the cause and the remedy.
+                          type: string
+                        reason:
+                          description: Reason is one word in CamelCase.
+                          type: string
+                      required:
+                      - message
+                      - reason
+                      type: object
+                    phase:
+                      description: Phase is Pending, PrePulling, Rolling, Healthy
+                        or Failed.
+                      type: string
+                    prepared:
+                      description: Prepared is the digest that it is safe to deliver
+                        to this workload.
+                      type: string
+                    ready:
+                      description: Ready is how many pods are Ready.
+                      format: int32
+                      type: integer
+                    reason:
+                      description: Reason is set when something is broken, and becomes
+                        the reason of Ready.
+                      type: string
+                    repinned:
+                      description: Repinned are the recent times at which the pin
+                        was removed and put back.
+                      items:
+                        format: date-time
+                        type: string
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    replicas:
+                      description: Replicas is how many pods there should be.
+                      format: int32
+                      type: integer
+                    running:
+                      description: Running lists other digests of the image that its
+                        pods still run.
+                      items:
+                        description: Digest is a validated content digest such as
+                          "sha256:9f2c…". Empty means none.
+                        type: string
+                      maxItems: 4
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    since:
+                      description: Since is when the current rollout began.
+                      format: date-time
+                      type: string
+                    updated:
+                      description: Updated is how many pods are on the template's
+                        revision.
+                      format: int32
+                      type: integer
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
