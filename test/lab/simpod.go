@@ -73,13 +73,14 @@ func (r *podRun) container(c corev1.Container, mayStart, completes bool) corev1.
 }
 
 func (r *podRun) pullFailure(c corev1.Container) *corev1.ContainerStateWaiting {
+	cause := fmt.Sprintf("rpc error: code = NotFound desc = failed to pull and unpack image %q: not found", c.Image)
 	switch {
 	case c.ImagePullPolicy == corev1.PullNever:
 		return &corev1.ContainerStateWaiting{Reason: "ErrImageNeverPull", Message: fmt.Sprintf("Container image %q is not present with pull policy of Never", c.Image)}
 	case r.before(r.start.Add(time.Second)):
-		return &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: fmt.Sprintf("failed to pull and unpack image %q: not found", c.Image)}
+		return &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: cause}
 	}
-	return &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q", c.Image)}
+	return &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q: ErrImagePull: %s", c.Image, cause)}
 }
 
 func (r *podRun) crashLoop(s *corev1.ContainerStatus, lifetime time.Duration) {

@@ -1133,6 +1133,37 @@ spec:
                     digest:
                       description: Digest is the digest that the pod template holds.
                       type: string
+                    failure:
+                      description: Failure is what stopped a StatefulSet's rollout.
+                        It outlives the pod.
+                      properties:
+                        cause:
+                          description: Cause says what went wrong with it.
+                          type: string
+                        containers:
+                          description: Containers are the containers at fault, if
+                            the fault is in any.
+                          items:
+                            type: string
+                          maxItems: 8
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        pod:
+                          description: Pod is the pod's name.
+                          type: string
+                        revision:
+                          description: Revision is the controller revision that failed.
+                          type: string
+                      required:
+                      - cause
+                      - pod
+                      - revision
+                      type: object
+                    finished:
+                      description: |-
+                        Finished is true once Digest has rolled out and soaked. A pod that fails
+                        afterwards is not a failed rollout.
+                      type: boolean
                     kind:
                       description: Kind is the workload's kind.
                       enum:
@@ -1162,10 +1193,37 @@ spec:
                       - message
                       - reason
                       type: object
+                    nodeCacheChecked:
+                      description: NodeCacheChecked identifies the template that NodeCache
+                        was determined for.
+                      type: string
                     phase:
                       description: Phase is Pending, PrePulling, Rolling, Healthy
                         or Failed.
                       type: string
+                    prePull:
+                      description: PrePull is how far the pin has got to the workload's
+                        nodes.
+                      properties:
+                        digest:
+                          description: Digest is the digest that is pulled.
+                          type: string
+                        done:
+                          description: Done is true once all nodes have been.
+                          type: boolean
+                        error:
+                          description: Error says why the last attempt failed.
+                          type: string
+                        failedAt:
+                          description: FailedAt is when it did.
+                          format: date-time
+                          type: string
+                        node:
+                          description: Node is the last node that has been dealt with.
+                          type: string
+                      required:
+                      - digest
+                      type: object
                     prepared:
                       description: Prepared is the digest that it is safe to deliver
                         to this workload.
@@ -1202,14 +1260,39 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     since:
-                      description: Since is when the current rollout began.
+                      description: Since is when that wait began.
                       format: date-time
                       type: string
+                    uid:
+                      description: UID tells the workload from an earlier one of the
+                        same name.
+                      type: string
+                    undone:
+                      description: Undone is set once something else has kept the
+                        pin out of the template.
+                      properties:
+                        generation:
+                          description: Generation is the track's generation at the
+                            time. Editing the track tries again.
+                          format: int64
+                          type: integer
+                        manager:
+                          description: Manager is the field manager that last did
+                            so.
+                          type: string
+                      required:
+                      - generation
+                      - manager
+                      type: object
                     updated:
                       description: Updated is how many pods are on the template's
                         revision.
                       format: int32
                       type: integer
+                    waitingFor:
+                      description: WaitingFor is what the rollout's timeout is running
+                        for.
+                      type: string
                   required:
                   - kind
                   - name
