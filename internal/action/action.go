@@ -1,0 +1,231 @@
+// Package action turns a person's command into a change to a track, and judges
+// from the track's status how it turned out. It does no I/O.
+package action
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+// FieldManager is the name under which commands write. Flux takes over, and then
+// drops, the fields of any manager whose name starts with kubectl.
+const FieldManager = "imagetrack-cli"
+
+// An Action changes a track, or says why it cannot.
+type Action func(track *v1alpha1.ImageTrack) (*Goal, error)
+
+// Reconcile polls now. Its goal is that the polled digest becomes the healthy pin.
+func Reconcile(token string) Action {
+	return func(track *v1alpha1.ImageTrack) (*Goal, error) {
+		if track.Spec.Suspend {
+			return nil, fmt.Errorf("the track is suspended: run %s", command("resume", track))
+		}
+		annotate(track, v1alpha1.AnnotationRequestedAt, token)
+		return &Goal{Summary: "Asked for a poll", kind: polled}, nil
+	}
+}
+
+// Approve approves a digest, given whole or by its first digits. With none, it
+// approves the only one that waits for approval.
+func Approve(text string) Action {
+	return func(track *v1alpha1.ImageTrack) (*Goal, error) {
+		digest, err := soleWaiting(track)
+		if text != "" {
+			digest, err = known(track, text)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(track.Spec.Reject, digest) {
+			return nil, fmt.Errorf("spec.reject lists %s: remove it there", digest.Short())
+		}
+		goal := &Goal{Summary: "Approved " + digest.Short(), kind: approved, digest: digest, wasRejected: policy.Rejected(track, digest)}
+		addDigests(track, v1alpha1.AnnotationApprove, digest)
+		return goal, nil
+	}
+}
+
+func soleWaiting(track *v1alpha1.ImageTrack) (image.Digest, error) {
+	var waiting []string
+	var digest image.Digest
+	for _, c := range track.Status.Candidates {
+		if gates := track.Spec.Gates; !c.Approved && gates != nil && gates.Approval {
+			waiting, digest = append(waiting, c.Digest.Short()), c.Digest
+		}
+	}
+	switch len(waiting) {
+	case 0:
+		return "", fmt.Errorf("no digest waits for approval: to clear a rejection, name a digest from %s", command("history", track))
+	case 1:
+		return digest, nil
+	default:
+		return "", fmt.Errorf("several digests wait for approval: name one of %s (newest first)", strings.Join(waiting, ", "))
+	}
+}
+
+// Rollback rejects every pin newer than an earlier one, by default the last good
+// one. With hold, the track also stays there.
+func Rollback(to string, hold bool) Action {
+	return func(track *v1alpha1.ImageTrack) (*Goal, error) {
+		if track.Spec.Hold != "" && !hold {
+			return nil, fmt.Errorf("the track is held at %s: pass --hold to move the hold, or run %s", track.Spec.Hold.Short(), command("resume", track))
+		}
+		digest, err := rollbackTarget(track, to)
+		if err != nil {
+			return nil, err
+		}
+		var newer []image.Digest
+		if pin := track.Status.Pin; pin != nil && pin.Digest != digest {
+			newer = append(newer, pin.Digest)
+		}
+		delivered := slices.ContainsFunc(track.Status.History, func(e v1alpha1.HistoryEntry) bool { return e.Digest == digest })
+		if delivered {
+			newer = append(newer, policy.NewerThan(&track.Status, digest)...)
+		}
+		if !hold {
+			if err := canReturn(track, digest, delivered); err != nil {
+				return nil, err
+			}
+		}
+		goal := &Goal{Summary: "Returning to " + digest.Short(), kind: returned, digest: digest}
+		if policy.Rejected(track, digest) && !slices.Contains(track.Spec.Reject, digest) {
+			addDigests(track, v1alpha1.AnnotationApprove, digest)
+		}
+		if rejected := addDigests(track, v1alpha1.AnnotationReject, newer...); len(rejected) > 0 {
+			goal.Summary += ", rejecting " + strings.Join(rejected, ", ")
+		}
+		if hold {
+			goal.warnIfDeclared(track, "hold")
+			track.Spec.Hold = digest
+			goal.Summary += ", and holding it until " + command("resume", track)
+		}
+		return goal, nil
+	}
+}
+
+func rollbackTarget(track *v1alpha1.ImageTrack, to string) (image.Digest, error) {
+	if to != "" {
+		return known(track, to)
+	}
+	if good := policy.GoodPins(track, policy.Delivered(track)); len(good) > 0 {
+		return good[0].Digest, nil
+	}
+	return "", fmt.Errorf("there is no good earlier pin to return to: see %s, and pass --to DIGEST --hold", command("history", track))
+}
+
+// canReturn reports why the operator would pass a digest over, once the newer ones are rejected.
+func canReturn(track *v1alpha1.ImageTrack, digest image.Digest, delivered bool) error {
+	forgiven := track.DeepCopy()
+	forgiven.Status.Rejected = nil
+	good := slices.ContainsFunc(policy.GoodPins(forgiven, ""), func(e v1alpha1.HistoryEntry) bool { return e.Digest == digest })
+	switch {
+	case !delivered:
+		return fmt.Errorf("%s is not an earlier pin: see %s, or pass --hold to pin it all the same", digest.Short(), command("history", track))
+	case slices.Contains(track.Status.Missing, digest):
+		return fmt.Errorf("the registry no longer has %s: push it again, or choose another", digest.Short())
+	case !good:
+		return fmt.Errorf("%s failed, never became healthy or is in spec.reject: pass --hold to pin it all the same", digest.Short())
+	default:
+		return nil
+	}
+}
+
+// Suspend stops the track.
+func Suspend(track *v1alpha1.ImageTrack) (*Goal, error) {
+	goal := &Goal{Summary: "Suspending", kind: suspended}
+	if !track.Spec.Suspend {
+		goal.warnIfDeclared(track, "suspend")
+	}
+	track.Spec.Suspend = true
+	return goal, nil
+}
+
+// Resume ends a suspension and a hold.
+func Resume(track *v1alpha1.ImageTrack) (*Goal, error) {
+	goal := &Goal{Summary: "Resuming", kind: resumed}
+	switch hold := track.Spec.Hold; {
+	case hold == "":
+	case track.Spec.Suspend && declarer(track, "hold") != "":
+		// Ending a suspension must not let a new digest past a hold that the manifest asks for.
+		goal.Warnings = append(goal.Warnings, "The track stays held at "+hold.Short()+", since its manifest says so.")
+	default:
+		goal.warnIfDeclared(track, "hold")
+		goal.Summary += ", and ending the hold at " + hold.Short()
+		track.Spec.Hold = ""
+	}
+	if track.Spec.Suspend {
+		goal.warnIfDeclared(track, "suspend")
+	}
+	track.Spec.Suspend = false
+	return goal, nil
+}
+
+func annotate(track *v1alpha1.ImageTrack, key, value string) {
+	if track.Annotations == nil {
+		track.Annotations = map[string]string{}
+	}
+	track.Annotations[key] = value
+}
+
+// addDigests adds to a list that the operator may not have read yet, and returns what it added, in short.
+func addDigests(track *v1alpha1.ImageTrack, key string, digests ...image.Digest) (added []string) {
+	for _, digest := range digests {
+		if list := track.Annotations[key]; !strings.Contains(list, string(digest)) {
+			annotate(track, key, strings.TrimPrefix(list+","+string(digest), ","))
+			added = append(added, digest.Short())
+		}
+	}
+	return added
+}
+
+// Digests lists the digests that a track's status knows, each once.
+func Digests(track *v1alpha1.ImageTrack) []image.Digest {
+	digests := policy.InUse(track)
+	add := func(digest image.Digest) {
+		if !slices.Contains(digests, digest) {
+			digests = append(digests, digest)
+		}
+	}
+	for _, c := range track.Status.Candidates {
+		add(c.Digest)
+	}
+	for _, e := range track.Status.History {
+		add(e.Digest)
+	}
+	for _, r := range track.Status.Rejected {
+		add(r.Digest)
+	}
+	return digests
+}
+
+// known reads a whole digest, or the first digits of one that the track knows.
+// Either may follow a name and an @.
+func known(track *v1alpha1.ImageTrack, text string) (image.Digest, error) {
+	text = text[strings.LastIndexByte(text, '@')+1:]
+	if digest, err := image.ParseDigest(text); err == nil {
+		return digest, nil
+	}
+	digits := strings.ToLower(text[strings.IndexByte(text, ':')+1:])
+	if len(digits) < 4 {
+		return "", errors.New("a digest needs at least its first 4 digits")
+	}
+	matches := slices.DeleteFunc(Digests(track), func(d image.Digest) bool { return !strings.HasPrefix(d.Hex(), digits) })
+	switch len(matches) {
+	case 0:
+		return "", fmt.Errorf("the track knows no digest that starts with %q: see %s", text, command("history", track))
+	case 1:
+		return matches[0], nil
+	default:
+		return "", fmt.Errorf("several digests start with %q: give more digits", text)
+	}
+}
+
+func command(verb string, track *v1alpha1.ImageTrack) string {
+	return fmt.Sprintf("imagetrack %s %s -n %s", verb, track.Name, track.Namespace)
+}

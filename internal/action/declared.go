@@ -1,0 +1,39 @@
+package action
+
+import (
+	"encoding/json"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+)
+
+// warnIfDeclared says so if the next apply of the track's manifest will undo a change to a field of the spec.
+func (g *Goal) warnIfDeclared(track *v1alpha1.ImageTrack, field string) {
+	if applier := declarer(track, field); applier != "" {
+		g.Warnings = append(g.Warnings, fmt.Sprintf(
+			"The manifest that %s applies declares spec.%s, so its next apply undoes this: remove that line from the manifest, or change it there.", applier, field))
+	}
+}
+
+// declarer names an applier whose manifest sets a field of the spec.
+func declarer(track *v1alpha1.ImageTrack, field string) string {
+	for _, entry := range track.ManagedFields {
+		var owned struct {
+			Spec map[string]json.RawMessage `json:"f:spec"`
+		}
+		applies := entry.Operation == metav1.ManagedFieldsOperationApply || entry.Manager == "helm" || entry.Manager == "helm-controller"
+		if applies && entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil && owned.Spec["f:"+field] != nil {
+			return entry.Manager
+		}
+	}
+	var applied struct {
+		Spec map[string]json.RawMessage `json:"spec"`
+	}
+	if json.Unmarshal([]byte(track.Annotations[corev1.LastAppliedConfigAnnotation]), &applied) == nil && applied.Spec[field] != nil {
+		return "kubectl or Argo CD"
+	}
+	return ""
+}

@@ -1,0 +1,221 @@
+package action
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+// State is how far a command has come.
+type State int
+
+// The states of a command.
+const (
+	// Unanswered means that the operator has not seen the command yet.
+	Unanswered State = iota
+	Waiting
+	// Troubled is a fault that may be older than the command. It is a failure if it lasts.
+	Troubled
+	Done
+	Failed
+)
+
+// Verdict is a state and its explanation.
+type Verdict struct {
+	State   State
+	Message string
+}
+
+func verdict(state State, format string, args ...any) Verdict {
+	return Verdict{state, fmt.Sprintf(format, args...)}
+}
+
+type goalKind int
+
+const (
+	polled goalKind = iota
+	approved
+	returned
+	suspended
+	resumed
+)
+
+// Goal is the outcome that a command waits for.
+type Goal struct {
+	// Summary says what was asked for, and Warnings what may undo it.
+	Summary  string
+	Warnings []string
+
+	kind goalKind
+	// digest should become the healthy pin. For a poll it is known once the operator answers.
+	digest      image.Digest
+	wasRejected bool
+}
+
+// Digest is the digest that the goal is about, if any.
+func (g *Goal) Digest() image.Digest { return g.digest }
+
+// Judge reads a track as it is at some time after the command's change.
+func (g *Goal) Judge(track *v1alpha1.ImageTrack) Verdict {
+	switch {
+	case track.DeletionTimestamp != nil:
+		return verdict(Failed, "The track is being deleted")
+	case g.kind == suspended && !track.Spec.Suspend:
+		return verdict(Failed, "Something has unset spec.suspend again")
+	case g.kind != suspended && track.Spec.Suspend:
+		return verdict(Failed, "The track is suspended: this takes effect after %s", command("resume", track))
+	case !policy.Observed(track):
+		return Verdict{State: Unanswered}
+	case g.kind == suspended:
+		return verdict(Done, "Suspended: nothing is polled, delivered or repaired until %s", command("resume", track))
+	}
+	resolved := policy.Condition(track, v1alpha1.ConditionResolved)
+	switch {
+	case resolved != nil && resolved.Reason == v1alpha1.ReasonInvalidSpec:
+		return Verdict{Failed, resolved.Message}
+	case g.unanswered(track):
+		return Verdict{State: Unanswered}
+	case g.digest != "":
+	case resolved != nil && resolved.Status == metav1.ConditionFalse:
+		return Verdict{Failed, resolved.Message}
+	case g.kind == resumed && track.Status.Pin != nil:
+		g.digest = track.Status.Pin.Digest
+	case track.Status.Latest != nil:
+		g.digest = track.Status.Latest.Digest
+	default:
+		return verdict(Waiting, "Looking up the tag")
+	}
+	if pin := track.Status.Pin; pin != nil && pin.Digest == g.digest {
+		return g.judgePin(track)
+	}
+	return g.judgeUnpinned(track)
+}
+
+func (g *Goal) unanswered(track *v1alpha1.ImageTrack) bool {
+	if g.kind == polled {
+		// A webhook may have overwritten the request, and its poll serves as well.
+		return g.digest == "" && policy.Requested(track)
+	}
+	return g.kind != resumed && track.Annotations[v1alpha1.AnnotationApprove]+track.Annotations[v1alpha1.AnnotationReject] != ""
+}
+
+// parked is the verdict on a digest that waits for a person or for a long time.
+// An approval or a resumption has then done its job; the other commands have not.
+func (g *Goal) parked(format string, args ...any) Verdict {
+	if g.kind == approved || g.kind == resumed {
+		return verdict(Done, format, args...)
+	}
+	return verdict(Failed, format, args...)
+}
+
+func (g *Goal) judgeUnpinned(track *v1alpha1.ImageTrack) Verdict {
+	status, short := &track.Status, g.digest.Short()
+	candidate := slices.IndexFunc(status.Candidates, func(c v1alpha1.Candidate) bool { return c.Digest == g.digest })
+	switch {
+	case track.Spec.Hold == g.digest:
+		return verdict(Troubled, "%s cannot be held: %s", short, status.HoldBlocked)
+	case policy.Rejected(track, g.digest):
+		return verdict(Failed, "%s is rejected: %s", short, rejection(track, g.digest))
+	case track.Spec.Hold != "":
+		return g.parked("%s is not pinned while the track is held at %s: run %s", short, track.Spec.Hold.Short(), command("resume", track))
+	case candidate >= 0:
+		c := status.Candidates[candidate]
+		message := fmt.Sprintf("%s waits for %s: %s", short, c.WaitingFor, c.Message)
+		switch {
+		case c.WaitingFor == "registry":
+			return Verdict{Troubled, message}
+		case g.kind == polled && c.WaitingFor != "approval":
+			return Verdict{Waiting, message}
+		default:
+			return g.parked("%s", message)
+		}
+	case g.kind == approved && g.wasRejected:
+		return verdict(Done, "%s is no longer rejected, but the tag has moved on: to pin it, run %s --to %[1]s", short, command("rollback", track))
+	case g.kind == approved:
+		return verdict(Failed, "%s neither waits at a gate nor is rejected: see %s", short, command("status", track))
+	case status.Pin == nil || policy.Rejected(track, status.Pin.Digest):
+		return verdict(Troubled, "%s is not pinned: %s", short, summary(track))
+	case g.kind == returned:
+		return verdict(Failed, "The track went to %s instead: the registry no longer has %s, or a new digest arrived; --hold keeps new ones out", status.Pin.Digest.Short(), short)
+	default:
+		return g.parked("%s was overtaken by %s before it became the healthy pin", short, status.Pin.Digest.Short())
+	}
+}
+
+func (g *Goal) judgePin(track *v1alpha1.ImageTrack) Verdict {
+	status, short := &track.Status, g.digest.Short()
+	if policy.Rejected(track, g.digest) && track.Spec.Hold != g.digest {
+		return verdict(Failed, "%s is rejected: %s", short, rejection(track, g.digest))
+	}
+	if slices.Contains(status.Missing, g.digest) {
+		return verdict(Failed, "The registry no longer has %s: push it again", short)
+	}
+	if fault, found := g.fault(track); found {
+		return fault
+	}
+	if policy.Delivered(track) != g.digest {
+		switch request := policy.OpenPullRequest(track); {
+		case request == nil || request.Digest != g.digest && !request.Frozen:
+		case track.Spec.Git != nil && track.Spec.Git.PullRequest != nil && track.Spec.Git.PullRequest.AutoMerge:
+			return verdict(Waiting, "%s waits for the merge of %s", short, request.URL)
+		default:
+			return g.parked("%s waits for a person to merge %s", short, request.URL)
+		}
+		return verdict(Waiting, "Delivering %s", short)
+	}
+	for _, w := range status.Workloads {
+		if w.Digest != g.digest || w.Phase != v1alpha1.PhaseHealthy {
+			if w.Digest != g.digest && (w.Phase == v1alpha1.PhaseHealthy || w.Phase == v1alpha1.PhaseFailed) {
+				w.Message = ""
+			}
+			return verdict(Waiting, "%s/%s: %s", w.Kind, w.Name, cmp.Or(w.Message, "waiting for "+short))
+		}
+	}
+	if ready := policy.Condition(track, v1alpha1.ConditionReady); ready == nil || ready.Status != metav1.ConditionTrue {
+		return Verdict{Waiting, summary(track)}
+	}
+	if len(status.Workloads) == 0 {
+		return verdict(Done, "%s@%s is pinned", status.Pin.Tag, g.digest)
+	}
+	return verdict(Done, "%s@%s is pinned and healthy", status.Pin.Tag, g.digest)
+}
+
+// fault finds what is broken. The failed rollout of another digest is not: this one may heal it.
+func (g *Goal) fault(track *v1alpha1.ImageTrack) (Verdict, bool) {
+	for _, w := range track.Status.Workloads {
+		switch {
+		case w.Phase == v1alpha1.PhaseFailed && w.Digest == g.digest:
+			return verdict(Failed, "%s/%s: %s", w.Kind, w.Name, w.Message), true
+		case w.Reason != "" && (w.Reason != v1alpha1.ReasonRolloutFailed || w.Prepared != g.digest):
+			return verdict(Troubled, "%s/%s: %s", w.Kind, w.Name, w.Message), true
+		}
+	}
+	for _, part := range []string{v1alpha1.ConditionGitSynced, v1alpha1.ConditionWorkloadsFound, v1alpha1.ConditionResolved} {
+		if c := policy.Condition(track, part); c != nil && c.Status == metav1.ConditionFalse {
+			return Verdict{Troubled, c.Message}, true
+		}
+	}
+	return Verdict{}, false
+}
+
+func summary(track *v1alpha1.ImageTrack) string {
+	if ready := policy.Condition(track, v1alpha1.ConditionReady); ready != nil {
+		return ready.Message
+	}
+	return "the track has no status yet"
+}
+
+func rejection(track *v1alpha1.ImageTrack, digest image.Digest) string {
+	for _, r := range track.Status.Rejected {
+		if r.Digest == digest {
+			return cmp.Or(r.Message, string(r.Reason))
+		}
+	}
+	return "spec.reject or an annotation lists it"
+}

@@ -1,0 +1,217 @@
+// Package migrate turns the settings of Flux's image automation, Argo CD Image
+// Updater and Keel into ImageTracks, and says what has no equivalent. It does no I/O.
+package migrate
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/scaffold"
+)
+
+const (
+	fluxImageGroup  = "image.toolkit.fluxcd.io"
+	fluxSourceGroup = "source.toolkit.fluxcd.io"
+	argoGroup       = "argoproj.io"
+	updaterGroup    = "argocd-image-updater.argoproj.io"
+)
+
+// Kinds are the kinds that Read understands.
+func Kinds() []schema.GroupKind {
+	return []schema.GroupKind{
+		{Group: fluxImageGroup, Kind: "ImagePolicy"}, {Group: fluxImageGroup, Kind: "ImageRepository"},
+		{Group: fluxImageGroup, Kind: "ImageUpdateAutomation"}, {Group: fluxSourceGroup, Kind: "GitRepository"},
+		{Group: argoGroup, Kind: "Application"}, {Group: argoGroup, Kind: "ApplicationSet"}, {Group: updaterGroup, Kind: "ImageUpdater"},
+		{Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "DaemonSet"}, {Group: "batch", Kind: "CronJob"},
+	}
+}
+
+// object is another project's object, with the fields of its spec that matter here.
+type object[Spec any] struct {
+	Kind string            `json:"kind"`
+	Meta metav1.ObjectMeta `json:"metadata"`
+	Spec Spec              `json:"spec"`
+}
+
+func (o *object[Spec]) String() string {
+	return o.Kind + " " + strings.TrimPrefix(o.Meta.Namespace+"/"+o.Meta.Name, "/")
+}
+
+// reference names an object, by default in the referrer's namespace.
+type reference struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+}
+
+// find prefers the namespace meant, and else takes an object that leaves its namespace to kustomize.
+func find[Spec any](objects []*object[Spec], ref reference, from string) *object[Spec] {
+	for _, namespace := range []string{cmp.Or(ref.Namespace, from), ""} {
+		if i := slices.IndexFunc(objects, func(o *object[Spec]) bool { return o.Meta.Name == ref.Name && o.Meta.Namespace == namespace }); i >= 0 {
+			return objects[i]
+		}
+	}
+	return nil
+}
+
+// Objects are the inputs of a migration.
+type Objects struct {
+	// Namespace is given to objects that have none.
+	Namespace string
+
+	policies        []*object[imagePolicy]
+	repositories    []*object[imageRepository]
+	automations     []*object[automation]
+	gitRepositories []*object[gitRepository]
+	applications    []*object[application]
+	workloads       []scaffold.Workload
+	set             scaffold.Set
+}
+
+// Read adds the objects of a YAML or JSON stream. What cannot be read is listed
+// in the result under source, if it seems to concern a migration.
+func (o *Objects) Read(source string, data []byte) {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if !mentionsTool(data) {
+		return
+	}
+	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096)
+	for {
+		var document json.RawMessage
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return
+		} else if err != nil {
+			o.set.LeaveOut(source, "the rest of it does not parse (%v); if it is a template, render it first", err)
+			return
+		}
+		o.add(source, document)
+	}
+}
+
+func mentionsTool(data []byte) bool {
+	return slices.ContainsFunc([]string{fluxImageGroup, fluxSourceGroup, updaterGroup, "keel"}, func(name string) bool {
+		return bytes.Contains(data, []byte(name))
+	})
+}
+
+func (o *Objects) add(source string, document []byte) {
+	var head struct {
+		metav1.TypeMeta
+		Items []json.RawMessage `json:"items"`
+		Keel  struct {
+			Policy string `json:"policy"`
+		} `json:"keel"`
+	}
+	if json.Unmarshal(document, &head) != nil || !mentionsTool(document) {
+		return
+	}
+	for _, item := range head.Items {
+		o.add(source, item)
+	}
+	if head.Keel.Policy != "" {
+		o.set.LeaveOut(source, "Keel's settings in Helm values are not converted; draft the tracks with imagetrack init")
+	}
+	if !slices.Contains(Kinds(), head.GroupVersionKind().GroupKind()) {
+		return
+	}
+	var err error
+	switch head.Kind {
+	case "ImagePolicy":
+		err = decode(o, document, &o.policies)
+	case "ImageRepository":
+		err = decode(o, document, &o.repositories)
+	case "ImageUpdateAutomation":
+		err = decode(o, document, &o.automations)
+	case "GitRepository":
+		err = decode(o, document, &o.gitRepositories)
+	case "Application":
+		err = decode(o, document, &o.applications)
+	case "ApplicationSet", "ImageUpdater":
+		err = o.addUnconverted(document)
+	default:
+		err = o.addWorkload(document)
+	}
+	if err != nil {
+		o.set.LeaveOut(source, "a %s in it is malformed: %v", head.Kind, err)
+	}
+}
+
+func decode[Spec any](o *Objects, document []byte, list *[]*object[Spec]) error {
+	var item object[Spec]
+	if err := json.Unmarshal(document, &item); err != nil {
+		return err
+	}
+	item.Meta.Namespace = cmp.Or(item.Meta.Namespace, o.Namespace)
+	*list = append(*list, &item)
+	return nil
+}
+
+func (o *Objects) addUnconverted(document []byte) error {
+	var list []*object[struct{}]
+	err := decode(o, document, &list)
+	switch {
+	case err != nil || !bytes.Contains(document, []byte(updaterGroup)):
+	case list[0].Kind == "ApplicationSet":
+		o.set.LeaveOut(list[0].String(), "a template is not converted; migrate the Applications that it generates, from the cluster")
+	default:
+		o.set.LeaveOut(list[0].String(), "only the annotations of Applications are converted; draft the tracks with imagetrack init")
+	}
+	return err
+}
+
+func (o *Objects) addWorkload(document []byte) error {
+	type templated struct {
+		Template corev1.PodTemplateSpec `json:"template"`
+	}
+	var list []*object[struct {
+		templated
+		JobTemplate struct {
+			Spec templated `json:"spec"`
+		} `json:"jobTemplate"`
+	}]
+	if err := decode(o, document, &list); err != nil {
+		return err
+	}
+	w := scaffold.Workload{ObjectMeta: list[0].Meta, Kind: v1alpha1.WorkloadKind(list[0].Kind), Pod: list[0].Spec.Template.Spec}
+	if w.Kind == v1alpha1.KindCronJob {
+		w.Pod = list[0].Spec.JobTemplate.Spec.Template.Spec
+	}
+	o.workloads = append(o.workloads, w)
+	return nil
+}
+
+// Convert drafts the tracks. Call it once.
+func (o *Objects) Convert() *scaffold.Set {
+	o.convertFlux()
+	for _, app := range o.applications {
+		o.convertApplication(app)
+	}
+	for i := range o.workloads {
+		o.convertKeel(&o.workloads[i])
+	}
+	return &o.set
+}
+
+// secretFrom refers to a Secret, with a note if the track cannot reach it where it is.
+func secretFrom(d *scaffold.Draft, namespace, name string) *v1alpha1.SecretRef {
+	if name == "" {
+		return nil
+	}
+	if namespace != "" && namespace != d.Track.Namespace {
+		d.Notef("Copy the Secret %s/%s into the track's namespace: a track reads no other.", namespace, name)
+	}
+	return &v1alpha1.SecretRef{Name: name}
+}

@@ -1,0 +1,142 @@
+package scaffold
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+)
+
+// maxWorkloads is the length of the longest spec.workloads.
+const maxWorkloads = 64
+
+// fixedTag matches the tags that by custom are pushed once: a full version, a commit, a date or a long number.
+var fixedTag = regexp.MustCompile(`[0-9]+\.[0-9]+\.[0-9]+|(^|[-_.])g?[0-9a-f]{7,}($|[-_.])`)
+
+// Use is a reference in a file.
+type Use struct {
+	Ref image.Ref
+	// Where is its file and line.
+	Where string
+}
+
+// ForCheckout drafts a track for each image in a checkout. Without git, the tracks only report.
+func ForCheckout(uses []Use, namespace string, git *v1alpha1.Git) *Set {
+	var found finds
+	for _, use := range uses {
+		if use.Ref.Tag != "" && use.Ref.Name != "" {
+			found.add(namespace, use.Ref, use.Where)
+		}
+	}
+	for _, f := range found.list {
+		if f.draft.Track.Spec.Git = git; git == nil {
+			f.draft.Notef("The checkout has no remote that the operator could reach, so this track only reports its pin: pass --git-url.")
+		} else {
+			f.draft.Notef("Create the Secret %s with username and password, or with identity and known_hosts.", git.SecretRef.Name)
+		}
+	}
+	return found.set(&Set{})
+}
+
+// ForWorkloads drafts a track for each image that the workloads of a namespace run.
+func ForWorkloads(workloads []Workload) *Set {
+	var found finds
+	set := &Set{}
+	for i := range workloads {
+		w := &workloads[i]
+		if owner := metav1.GetControllerOf(w); owner != nil {
+			set.LeaveOut(w.String(), "%s %s controls it and would undo a patch; track the manifest of that object in Git", owner.Kind, owner.Name)
+			continue
+		}
+		for _, c := range slices.Concat(w.Pod.InitContainers, w.Pod.Containers) {
+			ref, err := image.Parse(c.Image)
+			if ref.Tag = ref.RuntimeTag(); err != nil || ref.Tag == "" {
+				set.LeaveOut(w.String(), "the image %s of container %s has no tag to follow", c.Image, c.Name)
+				continue
+			}
+			d := found.add(w.Namespace, ref, w.String())
+			if len(d.Track.Spec.Workloads) == maxWorkloads {
+				set.LeaveOut(w.String(), "a track names at most %d workloads; give the track for %s a label selector", maxWorkloads, d.Track.Spec.Image)
+				continue
+			}
+			d.Patch(w)
+			if c.ImagePullPolicy == corev1.PullAlways {
+				d.Notef("A pinned image needs no imagePullPolicy Always: add `rollout: {pullPolicy: IfNotPresent}` to start pods from the node's copy.")
+			}
+		}
+	}
+	return found.set(set)
+}
+
+// finds groups references by namespace and image.
+type finds struct {
+	list  []*find
+	byKey map[findKey]*find
+}
+
+type findKey struct {
+	namespace  string
+	repository image.Repository
+	tag        string
+}
+
+type find struct {
+	findKey
+	draft *Draft
+	uses  int
+}
+
+func (fs *finds) add(namespace string, ref image.Ref, where string) *Draft {
+	key := findKey{namespace, ref.Repository, ref.Tag}
+	if fs.byKey[key] == nil {
+		if fs.byKey == nil {
+			fs.byKey = map[findKey]*find{}
+		}
+		f := &find{findKey: key, draft: NewDraft(namespace, Name(ref.Repository.Base()), where)}
+		f.draft.Track.Spec.Image = ref.With(ref.Tag, "").String()
+		fs.byKey[key], fs.list = f, append(fs.list, f)
+	}
+	fs.byKey[key].uses++
+	return fs.byKey[key].draft
+}
+
+func (fs *finds) set(set *Set) *Set {
+	slices.SortStableFunc(fs.list, func(a, b *find) int {
+		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.repository.Base(), b.repository.Base()), cmp.Compare(a.tag, b.tag))
+	})
+	for i, f := range fs.list {
+		namesake := func(j int) bool {
+			return j >= 0 && j < len(fs.list) && fs.list[j].namespace == f.namespace && fs.list[j].repository.Base() == f.repository.Base()
+		}
+		if namesake(i-1) || namesake(i+1) {
+			f.draft.Track.Name = Name(f.repository.Base(), f.tag)
+		}
+		if f.uses > 1 {
+			f.draft.Source += fmt.Sprintf(" and %d more", f.uses-1)
+		}
+		if !fixedTag.MatchString(f.tag) {
+			f.draft.Notef("The tag %s looks like one that moves, and registry clean-up deletes a digest that has lost its tag. Recommended: add `retention: {}`, which needs push rights.", f.tag)
+		}
+		if isLoopback(f.repository.Host) {
+			f.draft.Registry().Insecure = true
+			f.draft.Notef("If the operator runs in a pod, it knows %s by another name: set registry.endpoint.", f.repository.Host)
+		}
+		set.Add(f.draft)
+	}
+	return set
+}
+
+func isLoopback(address string) bool {
+	host, _, err := net.SplitHostPort(address)
+	if err != nil {
+		host = address
+	}
+	return host == "localhost" || net.ParseIP(host).IsLoopback()
+}

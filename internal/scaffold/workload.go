@@ -1,0 +1,45 @@
+package scaffold
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+)
+
+// Workload is a Deployment, StatefulSet, DaemonSet or CronJob.
+type Workload struct {
+	metav1.ObjectMeta
+	Kind v1alpha1.WorkloadKind
+	Pod  corev1.PodSpec
+}
+
+func (w *Workload) String() string {
+	if w.Namespace == "" {
+		return string(w.Kind) + " " + w.Name
+	}
+	return string(w.Kind) + " " + w.Namespace + "/" + w.Name
+}
+
+// applier names the tool that applies the workload again, and so would undo a patch.
+func (w *Workload) applier() string {
+	switch {
+	case w.Labels["kustomize.toolkit.fluxcd.io/name"] != "", w.Labels["helm.toolkit.fluxcd.io/name"] != "":
+		return "Flux"
+	case w.Annotations["argocd.argoproj.io/tracking-id"] != "", w.Labels["argocd.argoproj.io/instance"] != "":
+		return "Argo CD"
+	default:
+		return ""
+	}
+}
+
+// Patch makes the draft's track patch a workload.
+func (d *Draft) Patch(w *Workload) {
+	selector := v1alpha1.WorkloadSelector{Kind: w.Kind, Name: w.Name}
+	if list := d.Track.Spec.Workloads; len(list) == 0 || list[len(list)-1] != selector {
+		d.Track.Spec.Workloads = append(list, selector)
+	}
+	if applier := w.applier(); applier != "" {
+		d.Notef("%s applies %s/%s and would undo a patch: add spec.git, so that pins go to its repository.", applier, w.Kind, w.Name)
+	}
+}
