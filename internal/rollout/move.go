@@ -55,7 +55,7 @@ func (s *set) nextMove(involved []*member, ours bool) move {
 // pod does not cost another.
 func (s *set) failure(involved []*member) *failure {
 	for _, pod := range s.ranked {
-		if !s.updated(pod) || pod.terminating() {
+		if !s.arrived(pod) || !s.updated(pod) && s.pace.repair || pod.terminating() {
 			continue
 		}
 		if f := s.failsEarly(pod, s.pace); f != nil {
@@ -155,12 +155,12 @@ func (s *set) replaceNext(involved []*member) move {
 // that takes nothing away, or if all others work.
 func (s *set) awaitOthers(involved []*member, next *Pod) (wait move, waiting bool) {
 	_, vacant := s.vacancy(0)
-	if next != nil && !next.Ready && !s.Ordered && !s.Own.OnDelete && !vacant {
+	if next != nil && !next.Ready && !s.Ordered && !s.Own.OnDelete && !vacant && len(s.surplus) == 0 {
 		return move{}, false
 	}
 	var down *Pod
 	for _, pod := range s.ranked {
-		if !pod.Ready || next != nil && s.steady(next) && !s.steady(pod) {
+		if !pod.Ready || next != nil && pod != next && s.steady(next) && !s.reliable(pod) {
 			down = pod
 		}
 	}
@@ -174,6 +174,12 @@ func (s *set) awaitOthers(involved []*member, next *Pod) (wait move, waiting boo
 	default:
 		return move{}, false
 	}
+}
+
+// reliable reports whether a pod can be counted on while another is replaced. One
+// that an unfinished rollout has left behind may yet fail, however well it began.
+func (s *set) reliable(pod *Pod) bool {
+	return s.soaked(pod) || s.steady(pod) && pod.Revision == s.CurrentRevision
 }
 
 // superseded says why the template's pin is not worth another pod just now, or nothing.
@@ -211,7 +217,7 @@ func (s *set) repairable(updateFailed bool) *Pod {
 	}
 	// One at a time: the last replacement must have proved the revision. But going
 	// back to a revision that works need not wait for a pod that is down for reasons of its own.
-	if unproven := s.unproven(); unproven != nil || updateFailed {
+	if updateFailed || s.find(func(pod *Pod) bool { return s.updated(pod) && !s.soaked(pod) }) != nil {
 		recent := s.find(func(pod *Pod) bool {
 			return s.updated(pod) && !s.soaked(pod) && s.now.Sub(pod.Created) < s.pace.repairAfter+s.pace.soak
 		})

@@ -63,9 +63,24 @@ func (s *set) lacksPin(pod *Pod) bool {
 // next is the pod whose turn it is, or nil.
 func (s *set) next() *Pod { return s.find(s.outdated) }
 
-// unproven returns an updated pod that has not soaked, or nil.
+// highestOutdated is the index that the partition must stay above, or one less
+// than the floor. Surplus pods count, as the set may be scaled up again.
+func (s *set) highestOutdated() int32 {
+	highest := s.floor - 1
+	for i := range s.Pods {
+		if pod := &s.Pods[i]; !pod.terminating() && s.outdated(pod) {
+			highest = max(highest, pod.Index)
+		}
+	}
+	return highest
+}
+
+// arrived reports whether the rollout is through with a pod, but for its soak.
+func (s *set) arrived(pod *Pod) bool { return s.updated(pod) || s.Own.OnDelete && !s.lacksPin(pod) }
+
+// unproven returns a pod that has arrived but not soaked, or nil.
 func (s *set) unproven() *Pod {
-	return s.find(func(pod *Pod) bool { return s.updated(pod) && !s.soaked(pod) })
+	return s.find(func(pod *Pod) bool { return s.arrived(pod) && !s.soaked(pod) })
 }
 
 func (s *set) terminating() *Pod {
@@ -111,7 +126,7 @@ func (s *set) currentSuspect() bool {
 // update revision, and no other pod is released. A partition cannot reach below
 // an outdated pod without releasing it, so that takes OnDelete.
 func (s *set) cover(index int32) Gate {
-	if next := s.next(); next != nil && next.Index > index {
+	if s.highestOutdated() > index {
 		return Gate{OnDelete: true}
 	}
 	return Gate{Partition: index}
@@ -121,20 +136,20 @@ func (s *set) cover(index int32) Gate {
 // updated pods above the partition, so that they never return on the old revision,
 // unless a change of the template may come at any moment.
 func (s *set) hold(gate Gate, changeExpected bool) Gate {
-	next := s.next()
 	vacancy, vacant := s.vacancy(s.floor)
-	if vacant && s.update != s.CurrentRevision && (gate.OnDelete || s.currentSuspect()) {
-		return s.cover(vacancy)
+	if vacant && s.update != s.CurrentRevision {
+		// A pod that is on its way to the update revision goes back only to one that is seen to work.
+		underWay := s.Steerer != "" && s.Gate.covers(vacancy) && !s.currentWorks()
+		if gate.OnDelete || underWay || s.currentSuspect() {
+			return s.cover(vacancy)
+		}
 	}
-	partition := s.floor
-	if next != nil {
-		partition = next.Index + 1
-	}
+	partition := s.highestOutdated() + 1
 	_, replacing := s.vacancy(max(gate.Partition, s.floor))
 	switch {
 	case changeExpected && !replacing:
 		return Gate{Partition: Closed}
-	case !gate.OnDelete && (next != nil || vacant):
+	case !gate.OnDelete && (partition > s.floor || vacant):
 		partition = max(partition, gate.Partition)
 	}
 	if partition >= s.Workload.Replicas {

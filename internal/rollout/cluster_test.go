@@ -1,0 +1,273 @@
+package rollout_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/rollout"
+)
+
+// behaviour is what a build does. It is the first hex digit of its digest.
+type behaviour byte
+
+const (
+	good       behaviour = '0'
+	crashes    behaviour = '1'
+	diesLater  behaviour = '2'
+	neverReady behaviour = '3'
+	unpullable behaviour = '4'
+)
+
+// lifetime is how long a build that dies later is Ready: less than the tests' soak.
+const lifetime = 4 * time.Second
+
+func build(b behaviour, n int) image.Digest {
+	return image.Digest(fmt.Sprintf("sha256:%c%011d%052d", b, n, 0))
+}
+
+func behaviourOf(d image.Digest) behaviour { return behaviour(d[len("sha256:")]) }
+
+var containerNames = [2]string{"app", "helper"}
+
+func reference(container int, digest image.Digest) image.Ref {
+	name := containerNames[container]
+	return image.Ref{Name: "r.example/" + name, Repository: image.Repository{Host: "r.example", Path: name}, Tag: "dev", Digest: digest}
+}
+
+// template is a pod template: two images and everything else.
+type template struct {
+	digests [2]image.Digest
+	config  int
+}
+
+func (t template) works() bool {
+	return behaviourOf(t.digests[0]) == good && behaviourOf(t.digests[1]) == good
+}
+
+type simPod struct {
+	uid      int
+	template template
+	created  time.Time
+	startup  time.Duration
+	// gone is when a terminating pod disappears.
+	gone time.Time
+	// outage is when its node comes back.
+	outage  time.Time
+	ready   bool
+	changed time.Time
+	version int
+}
+
+func (p *simPod) up() bool { return p != nil && p.ready && p.gone.IsZero() }
+
+func (p *simPod) container(i int, now time.Time) rollout.PodContainer {
+	ref := reference(i, p.template.digests[i])
+	c := rollout.PodContainer{Name: containerNames[i], Repository: ref.Repository, Digest: ref.Digest, PullPolicy: "IfNotPresent"}
+	start, b := p.created.Add(p.startup), behaviourOf(ref.Digest)
+	switch {
+	case now.Before(start):
+		c.Waiting = "ContainerCreating"
+	case b == unpullable:
+		c.Waiting, c.Message = "ImagePullBackOff", "connection refused"
+	case b == good || b == neverReady:
+		c.Started, c.Ready = start, b == good
+	default:
+		life := lifetime
+		if b == crashes {
+			life = 0
+		}
+		for backoff := time.Second; ; backoff = min(2*backoff+time.Second, 5*time.Minute) {
+			death := start.Add(life)
+			if now.Before(death) {
+				c.Started, c.Ready = start, true
+				return c
+			}
+			c.LastExit = rollout.Exit{At: death, Code: 1}
+			if start = death.Add(backoff); now.Before(start) {
+				c.Exited = true
+				return c
+			}
+			c.Restarts++
+		}
+	}
+	return c
+}
+
+// cluster models one StatefulSet with its controller and kubelets, as of Kubernetes 1.34.
+type cluster struct {
+	now      time.Time
+	ordered  bool
+	replicas int32
+	template template
+	manager  string
+	gate     rollout.Gate
+	own      rollout.Gate
+	steerer  string
+	// budget is true while a disruption budget forbids taking a pod.
+	budget bool
+
+	generation, version int
+	status              setStatus
+	revisions           map[template]string
+	pods                map[int32]*simPod
+	created             int
+
+	// delay draws a pod's time to start or to stop.
+	delay func() time.Duration
+	// onCreate and onReplace see what the controller does.
+	onCreate  func(index int32, t template)
+	onReplace func(index int32)
+}
+
+type setStatus struct {
+	observed              int
+	current, update       template
+	total, updated, ready int32
+}
+
+func (c *cluster) revision(t template) string {
+	if c.revisions[t] == "" {
+		c.revisions[t] = "rev-" + strconv.Itoa(len(c.revisions))
+	}
+	return c.revisions[t]
+}
+
+func (c *cluster) edit(change func()) {
+	change()
+	c.generation++
+	c.version++
+}
+
+func (c *cluster) indexes() []int32 { return slices.Sorted(maps.Keys(c.pods)) }
+
+func (c *cluster) create(index int32, t template) {
+	c.created++
+	c.pods[index] = &simPod{uid: c.created, template: t, created: c.now, changed: c.now, startup: c.delay()}
+}
+
+func (c *cluster) delete(index int32) {
+	if pod := c.pods[index]; pod != nil && pod.gone.IsZero() {
+		pod.gone = c.now.Add(c.delay())
+		pod.version++
+	}
+}
+
+func (c *cluster) runKubelets() {
+	for index, pod := range c.pods {
+		ready := pod.container(0, c.now).Ready && pod.container(1, c.now).Ready && !c.now.Before(pod.outage)
+		switch {
+		case !pod.gone.IsZero() && !c.now.Before(pod.gone):
+			delete(c.pods, index)
+		case ready != pod.ready:
+			pod.ready, pod.changed = ready, c.now
+			pod.version++
+		}
+	}
+}
+
+func (c *cluster) runController() {
+	c.movePods()
+	status := setStatus{observed: c.generation, current: c.status.current, update: c.template}
+	for _, pod := range c.pods {
+		status.total++
+		if pod.ready {
+			status.ready++
+		}
+		if pod.gone.IsZero() && pod.template == c.template {
+			status.updated++
+		}
+	}
+	if !c.gate.OnDelete && status.updated >= c.replicas && status.ready >= c.replicas {
+		status.current = c.template
+	}
+	if status != c.status {
+		c.status = status
+		c.version++
+	}
+}
+
+func (c *cluster) movePods() {
+	for index := range c.replicas {
+		if c.pods[index] == nil {
+			t := c.template
+			if !c.gate.OnDelete && index < c.gate.Partition {
+				t = c.status.current
+			}
+			c.create(index, t)
+			c.onCreate(index, t)
+		}
+		if c.ordered && !c.pods[index].up() {
+			return
+		}
+	}
+	if !c.scaleDown() || c.gate.OnDelete {
+		return
+	}
+	for index := c.replicas - 1; index >= c.gate.Partition; index-- {
+		pod := c.pods[index]
+		if pod.template != c.template && pod.gone.IsZero() {
+			c.onReplace(index)
+			c.delete(index)
+		}
+		if !pod.up() {
+			return
+		}
+	}
+}
+
+// scaleDown reports whether the controller goes on to update pods.
+func (c *cluster) scaleDown() bool {
+	if len(c.pods) == int(c.replicas) {
+		return true
+	}
+	indexes := c.indexes()
+	firstDown := slices.IndexFunc(indexes, func(i int32) bool { return !c.pods[i].up() })
+	for at := len(indexes) - 1; at >= int(c.replicas); at-- {
+		if !c.ordered || c.pods[indexes[at]].up() || at == firstDown {
+			c.delete(indexes[at])
+		}
+		if c.ordered {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *cluster) readWorkload() rollout.Workload {
+	w := rollout.Workload{
+		Kind: v1alpha1.KindStatefulSet, Name: "web", UID: "uid", Observed: c.status.observed == c.generation,
+		Replicas: c.replicas, Updated: c.status.updated, Ready: c.status.ready,
+		Set: &rollout.StatefulSet{
+			Ordered: c.ordered, CurrentRevision: c.revision(c.status.current), UpdateRevision: c.revision(c.status.update),
+			Gate: c.gate, Own: c.own, Steerer: c.steerer,
+		},
+	}
+	for i, digest := range c.template.digests {
+		w.Containers = append(w.Containers, rollout.Container{Name: containerNames[i], Image: reference(i, digest), PullPolicy: "IfNotPresent", Managers: []string{c.manager}})
+	}
+	return w
+}
+
+func (c *cluster) readPods() []rollout.Pod {
+	pods := make([]rollout.Pod, 0, len(c.pods))
+	for _, index := range c.indexes() {
+		p := c.pods[index]
+		pod := rollout.Pod{
+			Name: "web-" + strconv.Itoa(int(index)), UID: types.UID(strconv.Itoa(p.uid)), ResourceVersion: strconv.Itoa(p.version),
+			Index: index, Revision: c.revision(p.template), Created: p.created, Deadline: p.gone, Ready: p.ready, Changed: p.changed,
+			Containers: []rollout.PodContainer{p.container(0, c.now), p.container(1, c.now)},
+		}
+		if c.budget {
+			pod.Budget = "budget"
+		}
+		pods = append(pods, pod)
+	}
+	return pods
+}

@@ -1,0 +1,95 @@
+package rollout_test
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"testing"
+	"time"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/rollout"
+)
+
+const schedules = 2500
+
+var badBuilds = []behaviour{crashes, diesLater, neverReady, unpullable}
+
+// TestRandomSchedules lets anything happen for a minute, and then pushes good
+// builds. The world checks the invariants on the way. Run one schedule with
+// -run 'TestRandomSchedules/SEED$'.
+func TestRandomSchedules(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(schedules) {
+		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
+			s := randomSetup(rand.New(rand.NewPCG(seed, 0)))
+			w := newWorld(t, seed, s)
+			w.note("%+v", s)
+			for range 60 {
+				if w.random.IntN(6) == 0 {
+					w.disturb()
+				}
+				w.tick()
+			}
+
+			w.budget = false
+			for i := range w.tracks {
+				w.editSpec(i, func(spec *v1alpha1.ImageTrackSpec) { spec.Suspend = false })
+				w.push(i, good)
+			}
+			w.settle(w.tags)
+		})
+	}
+}
+
+func randomSetup(random *rand.Rand) setup {
+	s := setup{
+		replicas: 1 + random.Int32N(4), parallel: random.IntN(3) == 0, tracks: 1 + random.IntN(4)/3,
+		git: random.IntN(3) == 0, rollback: random.IntN(2) == 0,
+	}
+	switch random.IntN(8) {
+	case 0:
+		s.own = rollout.Gate{OnDelete: true}
+	case 1:
+		s.own = rollout.Gate{Partition: 1}
+	case 2, 3:
+		s.stuck = badBuilds[random.IntN(len(badBuilds))]
+	}
+	return s
+}
+
+func (w *world) disturb() {
+	track, index := w.random.IntN(len(w.tracks)), w.random.Int32N(w.replicas)
+	switch w.random.IntN(12) {
+	case 0, 1:
+		w.push(track, good)
+	case 2, 3, 4:
+		w.push(track, badBuilds[w.random.IntN(len(badBuilds))])
+	case 5:
+		w.edit(func() { w.replicas = 1 + w.random.Int32N(5) })
+		w.note("scale to %d", w.replicas)
+	case 6:
+		w.note("drain pod %d", index)
+		w.delete(index)
+	case 7:
+		if pod := w.pods[index]; pod != nil {
+			pod.outage = w.now.Add(time.Duration(1+w.random.IntN(40)) * time.Second)
+			w.note("the node of pod %d is down for %s", index, pod.outage.Sub(w.now))
+		}
+	case 8:
+		changed := w.template
+		changed.config++
+		w.changeTemplate(changed, "kubectl")
+	case 9:
+		w.budget = !w.budget
+		w.note("budget spent: %t", w.budget)
+	case 10:
+		w.editSpec(track, func(spec *v1alpha1.ImageTrackSpec) { spec.Suspend = !spec.Suspend })
+		w.note("suspended: %t", w.tracks[track].Spec.Suspend)
+	default:
+		w.note("the operator is killed")
+		for range w.random.IntN(4) {
+			w.runOperator()
+		}
+		w.restartOperator()
+	}
+}
