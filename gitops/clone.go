@@ -37,7 +37,7 @@ type clone struct {
 // draft is a commit that the remote does not have, with the objects that it adds.
 type draft struct {
 	parent  plumbing.Hash
-	objects []plumbing.Hash
+	objects []newObject
 }
 
 func newClone(dir string, r *remote, l limits) *clone {

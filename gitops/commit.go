@@ -51,7 +51,7 @@ func (r *Repository) Commit(c NewCommit) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	hash, err := b.add(plumbing.CommitObject, data)
+	hash, err := b.add(plumbing.CommitObject, data, plumbing.ZeroHash)
 	if err != nil {
 		return "", r.failed(err)
 	}
@@ -62,12 +62,12 @@ func (r *Repository) Commit(c NewCommit) (string, error) {
 // builder writes the objects of one commit.
 type builder struct {
 	store   *store
-	objects []plumbing.Hash
+	objects []newObject
 }
 
-func (b *builder) add(kind plumbing.ObjectType, data []byte) (plumbing.Hash, error) {
+func (b *builder) add(kind plumbing.ObjectType, data []byte, replaces plumbing.Hash) (plumbing.Hash, error) {
 	hash, err := b.store.add(kind, data)
-	b.objects = append(b.objects, hash)
+	b.objects = append(b.objects, newObject{hash: hash, replaces: replaces})
 	return hash, err
 }
 
@@ -105,7 +105,7 @@ func (b *builder) tree(prefix string, base plumbing.Hash, files map[string][]byt
 	if !changed {
 		return base, nil
 	}
-	return b.add(plumbing.TreeObject, encodeTree(entries))
+	return b.add(plumbing.TreeObject, encodeTree(entries), base)
 }
 
 // treeEdit is a file's new content, or the files to replace inside a folder.
@@ -144,7 +144,7 @@ func (b *builder) apply(prefix string, e entry, edit treeEdit) (plumbing.Hash, e
 	case !e.isFile():
 		return e.hash, fmt.Errorf("%q is not a regular file, and is not overwritten", path)
 	default:
-		return b.add(plumbing.BlobObject, edit.content)
+		return b.add(plumbing.BlobObject, edit.content, e.hash)
 	}
 }
 

@@ -183,14 +183,9 @@ func TestSHA256RepositoryIsRefusedClearly(t *testing.T) {
 
 // FuzzServerAnswer checks that no answer panics, and that a refused pack leaves nothing behind.
 func FuzzServerAnswer(f *testing.F) {
-	seed := newMemoryStore(nil, defaultLimits())
-	var pack bytes.Buffer
-	if err := seed.pack(&pack, nil); err != nil {
-		f.Fatal(err)
-	}
 	origin := lab.StartGit(f, lab.GitOptions{}).Create("deploy", nil)
 	importCommits(f, origin, manifests(3), lab.Files{"a": "1"})
-	f.Add(pack.Bytes())
+	f.Add([]byte(lab.Git(f, origin.Dir, "pack-objects", "-q", "--all", "--stdout")))
 	f.Add(appendPacket([]byte("0008NAK\n"), "\x01"+lab.Git(f, origin.Dir, "pack-objects", "-q", "--all", "--stdout", "--delta-base-offset")))
 	f.Add([]byte(lab.Git(f, origin.Dir, "upload-pack", "--advertise-refs", ".")))
 	f.Fuzz(func(t *testing.T, answer []byte) {

@@ -176,8 +176,11 @@ func (s *store) commit(hash plumbing.Hash) (CommitInfo, error) {
 	if err != nil {
 		return CommitInfo{}, err
 	}
+	encoded := &plumbing.MemoryObject{}
+	encoded.SetType(plumbing.CommitObject)
+	_, _ = encoded.Write(data)
 	var commit object.Commit
-	if err := commit.Decode(memoryObject(plumbing.CommitObject, data)); err != nil {
+	if err := commit.Decode(encoded); err != nil {
 		return CommitInfo{}, malformedCommit(hash)
 	}
 	info := CommitInfo{

@@ -2,221 +2,68 @@ package gitops
 
 import (
 	"bytes"
+	"compress/zlib"
 	"encoding/binary"
-	"fmt"
-	"io"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
-	"github.com/go-git/go-git/v5/storage/memory"
+	"github.com/go-git/go-git/v5/plumbing/hash"
 )
 
-const (
-	// baseCacheSize holds recent objects, on which the next deltas usually build.
-	baseCacheSize = 2 * cache.MiByte
-	// maxExpansion times the limit of a clone bounds the work that a pack can ask for.
-	maxExpansion = 8
-)
-
-// unpacker streams a pack into a store, one object in memory at a time.
-type unpacker struct {
-	store   *store
-	scanner *packfile.Scanner
-	// hashes has the objects by their offset in the pack.
-	hashes map[int64]plumbing.Hash
-	bases  *cache.BufferLRU
-	// waiting has the deltas whose base has not come yet.
-	waiting      []packedDelta
-	waitingBytes int64
-	expanded     int64
+// newObject is an object that a commit adds, and the one in its parent that it
+// replaces, if any.
+type newObject struct {
+	hash, replaces plumbing.Hash
 }
 
-type packedDelta struct {
-	header *packfile.ObjectHeader
-	data   []byte
-}
-
-// unpack adds all of a pack's objects, or none.
-func (s *store) unpack(pack io.Reader) error {
-	u := unpacker{store: s, scanner: packfile.NewScanner(pack), hashes: map[int64]plumbing.Hash{}, bases: cache.NewBufferLRU(baseCacheSize)}
-	size := s.size
-	err := u.run()
-	if err != nil {
-		s.rewind(size)
-	}
-	return err
-}
-
-func (u *unpacker) run() error {
-	_, count, err := u.scanner.Header()
-	if err != nil {
-		return err
-	}
-	if limit := u.store.limits.cloneObjects; int64(count) > int64(limit) {
-		return repositoryTooLarge(fmt.Sprintf("%d files and folders", limit))
-	}
-	for range count {
-		if err := u.next(); err != nil {
-			return err
+// pack encodes objects for a push. In a thin pack, a large one is a delta on the
+// object that it replaces, which go-git's encoder cannot write: a folder of
+// 10,000 files would cost 240 kB at each push.
+func (s *store) pack(objects []newObject, thin bool) ([]byte, error) {
+	replaced := map[plumbing.Hash]plumbing.Hash{}
+	objects = slices.DeleteFunc(slices.Clone(objects), func(o newObject) bool {
+		_, repeated := replaced[o.hash]
+		if !repeated {
+			replaced[o.hash] = o.replaces
 		}
-	}
-	if _, err := u.scanner.Checksum(); err != nil {
-		return err
-	}
-	return u.resolveWaiting()
-}
-
-func (u *unpacker) next() error {
-	header, err := u.scanner.NextObjectHeader()
-	if err != nil {
-		return err
-	}
-	if err := u.expand(header.Length); err != nil {
-		return err
-	}
-	if header.Length > u.store.limits.objectBytes {
-		return u.leaveOut(header.Type)
-	}
-	data := bytes.NewBuffer(make([]byte, 0, header.Length))
-	if n, _, err := u.scanner.NextObject(data); err != nil || n != header.Length {
-		return errProtocol
-	}
-	if header.Type.IsDelta() {
-		return u.resolve(packedDelta{header: header, data: data.Bytes()})
-	}
-	if !header.Type.Valid() {
-		return errProtocol
-	}
-	hash, err := u.store.add(header.Type, data.Bytes())
-	u.remember(header, hash, data.Bytes())
-	return err
-}
-
-func (u *unpacker) expand(size int64) error {
-	limit := u.store.limits.cloneBytes
-	if size < 0 || size > maxExpansion*limit-u.expanded {
-		return repositoryTooLarge(formatSize(limit))
-	}
-	u.expanded += size
-	return nil
-}
-
-// leaveOut skips a blob that is too large to edit. Commits on its tree need only its hash.
-func (u *unpacker) leaveOut(kind plumbing.ObjectType) error {
-	if kind == plumbing.TreeObject || kind == plumbing.CommitObject {
-		return repositoryTooLarge(formatSize(u.store.limits.objectBytes) + " for a commit or the listing of a folder")
-	}
-	u.store.gaps = true
-	return nil
-}
-
-func (u *unpacker) remember(header *packfile.ObjectHeader, hash plumbing.Hash, data []byte) {
-	u.hashes[header.Offset] = hash
-	u.bases.Put(header.Offset, data)
-}
-
-func (u *unpacker) resolve(delta packedDelta) error {
-	baseHash := delta.header.Reference
-	if delta.header.Type == plumbing.OFSDeltaObject {
-		baseHash = u.hashes[delta.header.OffsetReference]
-	}
-	stored, ok := u.store.index[baseHash]
-	if !ok {
-		return u.postpone(delta)
-	}
-	size := deltaTargetSize(delta.data)
-	if err := u.expand(size); err != nil {
-		return err
-	}
-	if size > u.store.limits.objectBytes {
-		return u.leaveOut(stored.kind)
-	}
-	base, ok := u.bases.Get(delta.header.OffsetReference)
-	if !ok {
-		var err error
-		if base, err = u.store.read(baseHash, stored.kind); err != nil {
-			return err
-		}
-	}
-	data, err := packfile.PatchDelta(base, delta.data)
-	if err != nil {
-		return err
-	}
-	hash, err := u.store.addDelta(baseHash, delta.data, data)
-	u.remember(delta.header, hash, data)
-	return err
-}
-
-// deltaTargetSize returns the second of the two sizes that open a delta, or -1.
-func deltaTargetSize(delta []byte) int64 {
-	_, n := binary.Uvarint(delta)
-	if n <= 0 {
-		return -1
-	}
-	size, n := binary.Uvarint(delta[n:])
-	if n <= 0 || size >= 1<<62 {
-		return -1
-	}
-	return int64(size)
-}
-
-func (u *unpacker) postpone(delta packedDelta) error {
-	u.waitingBytes += int64(len(delta.data))
-	if limit := 2 * u.store.limits.objectBytes; u.waitingBytes > limit {
-		return repositoryTooLarge(formatSize(limit) + " for changes to very large files")
-	}
-	u.waiting = append(u.waiting, delta)
-	return nil
-}
-
-func (u *unpacker) resolveWaiting() error {
-	// Git's own chains of deltas are at most 50 long unless it is told otherwise.
-	const maxRounds = 256
-	for range maxRounds {
-		round := u.waiting
-		u.waiting, u.waitingBytes = nil, 0
-		for _, delta := range round {
-			if err := u.resolve(delta); err != nil {
-				return err
-			}
-		}
-		if len(u.waiting) == len(round) {
-			break
-		}
-	}
-	// A delta on a blob that was left out is left out with it.
-	if len(u.waiting) > 0 && !u.store.gaps {
-		return errProtocol
-	}
-	return nil
-}
-
-// pack encodes the objects, whole.
-func (s *store) pack(output io.Writer, hashes []plumbing.Hash) error {
-	objects := memory.NewStorage()
-	var distinct []plumbing.Hash
-	for _, hash := range hashes {
-		if objects.HasEncodedObject(hash) == nil {
-			continue
-		}
-		kind := s.index[hash].kind
-		data, err := s.read(hash, kind)
+		return repeated
+	})
+	header := binary.BigEndian.AppendUint32([]byte("PACK"), packfile.VersionSupported)
+	pack := bytes.NewBuffer(binary.BigEndian.AppendUint32(header, uint32(len(objects))))
+	compressor := zlib.NewWriter(pack)
+	for _, o := range objects {
+		kind := s.index[o.hash].kind
+		data, err := s.read(o.hash, kind)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if _, err := objects.SetEncodedObject(memoryObject(kind, data)); err != nil {
-			return err
+		// A base inside the pack could close a cycle of deltas.
+		if _, inside := replaced[o.replaces]; thin && !inside && len(data) >= minDeltaTarget && s.index[o.replaces].length > 0 {
+			base, err := s.read(o.replaces, kind)
+			if err != nil {
+				return nil, err
+			}
+			data = packfile.DiffDelta(base, data)
+			pack.Write(append(entryHeader(plumbing.REFDeltaObject, len(data)), o.replaces[:]...))
+		} else {
+			pack.Write(entryHeader(kind, len(data)))
 		}
-		distinct = append(distinct, hash)
+		compressor.Reset(pack)
+		// Writing to a buffer does not fail.
+		_, _ = compressor.Write(data)
+		_ = compressor.Close()
 	}
-	_, err := packfile.NewEncoder(output, objects, false).Encode(distinct, 0)
-	return err
+	checksum := hash.New(hash.CryptoType)
+	checksum.Write(pack.Bytes())
+	return checksum.Sum(pack.Bytes()), nil
 }
 
-func memoryObject(kind plumbing.ObjectType, data []byte) *plumbing.MemoryObject {
-	object := &plumbing.MemoryObject{}
-	object.SetType(kind)
-	_, _ = object.Write(data)
-	return object
+// entryHeader has the kind and the size's lowest four bits in its first byte.
+func entryHeader(kind plumbing.ObjectType, size int) []byte {
+	first := byte(kind)<<4 | byte(size&0x0f)
+	if size>>4 == 0 {
+		return []byte{first}
+	}
+	return binary.AppendUvarint([]byte{first | 0x80}, uint64(size>>4))
 }

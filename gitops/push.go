@@ -2,7 +2,6 @@ package gitops
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -93,16 +92,16 @@ func (c *clone) pushRequest(a advertisement, u Update) ([]byte, error) {
 	}
 	to := plumbing.NewHash(u.New)
 	command := fmt.Sprintf("%s %s %s%s\x00 %s", plumbing.NewHash(u.Old), to, branchPrefix, u.Branch, a.choose("report-status", "side-band-64k", "quiet"))
-	request := bytes.NewBuffer(append(appendPacket(nil, command), flushPacket...))
+	request := append(appendPacket(nil, command), flushPacket...)
 	if to.IsZero() {
-		return request.Bytes(), nil
+		return request, nil
 	}
-	var objects []plumbing.Hash
+	var objects []newObject
 	for d, ok := c.unpushed[to]; ok; d, ok = c.unpushed[d.parent] {
 		objects = append(objects, d.objects...)
 	}
-	err := c.store.pack(request, objects)
-	return request.Bytes(), err
+	pack, err := c.store.pack(objects, !a.offers("no-thin"))
+	return append(request, pack...), err
 }
 
 func (c *clone) readReport(a advertisement, answer *bufio.Reader, branch string) error {

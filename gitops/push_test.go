@@ -1,8 +1,10 @@
 package gitops
 
 import (
+	"crypto/rand"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -128,4 +130,38 @@ func TestBranchIsCreatedReplacedAndDeletedOnlyFromWhereItIs(t *testing.T) {
 	if diff := cmp.Diff(map[string]string{"main": main, branch: main}, f.Branches()); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestPushCostsWhatChanged(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	files := manifests(1000)
+	var large strings.Builder
+	for range 2000 {
+		large.WriteString(rand.Text() + "\n")
+	}
+	one, two := large.String(), "changed\n"+large.String()
+	files["one"], files["two"] = one, two
+	importCommits(t, f.origin, files)
+	// The server indexes the pack, as the forges do, rather than unpacking it.
+	f.origin.Git("config", "receive.unpackLimit", "1")
+	push := func(files map[string][]byte) int64 {
+		parent := f.fetch("")
+		commit, err := f.Commit(NewCommit{Parent: parent, Files: files})
+		check(t, err)
+		f.server.Reset()
+		check(t, f.Push(t.Context(), Update{Branch: "main", Old: parent, New: commit}))
+		for path, want := range files {
+			if f.origin.Read(path) != string(want) {
+				t.Errorf("%s is damaged", path)
+			}
+		}
+		received, _ := f.server.Bytes()
+		return received
+	}
+	push(map[string][]byte{"one": []byte(two), "two": []byte(one)})
+	if got := push(map[string][]byte{"apps/app-500.yaml": nil, "two": []byte(one + "more")}); got > 2000 {
+		t.Errorf("the push took %d bytes", got)
+	}
+	f.origin.Git("fsck", "--strict")
 }
