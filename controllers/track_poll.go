@@ -44,6 +44,8 @@ type poll struct {
 	unreachable error
 	// badSigner is why no signature can be checked.
 	badSigner error
+	// unrestored is why the mirror did not help.
+	unrestored error
 	// err is the first failure, which Resolved reports.
 	err error
 }
@@ -162,10 +164,7 @@ func (p *poll) checkPullable(ctx context.Context, digest image.Digest) error {
 	if whole || err != nil {
 		return err
 	}
-	if p.restore(ctx, digest) {
-		return nil
-	}
-	return registry.ErrNotFound
+	return p.restore(ctx, digest)
 }
 
 func buildFrom(details registry.Details) v1alpha1.Build {
@@ -195,6 +194,9 @@ func (p *poll) wait(track *v1alpha1.ImageTrack, wake, now time.Time) time.Durati
 	}
 	if c := failing(track, v1alpha1.ConditionResolved); c != nil && c.Reason != v1alpha1.ReasonTagNotFound {
 		wait = max(min(wait, policy.Retry(c.LastTransitionTime.Time, track.Spec.PollInterval(), now)), registry.RetryAfter(p.err))
+	}
+	if c := failing(track, v1alpha1.ConditionRetained); c != nil && p.err == nil {
+		wait = min(wait, policy.Retry(c.LastTransitionTime.Time, track.Spec.PollInterval(), now))
 	}
 	return max(wait, time.Millisecond)
 }

@@ -24,7 +24,7 @@ func (p *poll) retain(ctx context.Context, next *v1alpha1.ImageTrack) error {
 	}
 	// A broken mirror must not keep the source's digests from being held.
 	mirror, mirrorErr := p.mirrorAccess(ctx)
-	err := errors.Join(p.registry.Retain(ctx, p.access, p.owner(), policy.ToRetain(next), mirror), mirrorErr)
+	err := errors.Join(p.registry.Retain(ctx, p.access, p.owner(), policy.ToRetain(next), mirror), mirrorErr, p.unrestored)
 	if errors.Is(err, registry.ErrBusy) || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}
@@ -49,15 +49,22 @@ func (p *poll) mirrorAccess(ctx context.Context) (*registry.Access, error) {
 	return &access, nil
 }
 
-// restore copies a vanished digest back from the mirror. If that fails, the digest is reported as missing.
-func (p *poll) restore(ctx context.Context, digest image.Digest) (restored bool) {
-	mirror, _ := p.mirrorAccess(ctx)
-	if mirror == nil || p.registry.Restore(ctx, p.access, *mirror, p.owner(), digest) != nil {
-		return false
+// restore copies a vanished digest back from the mirror, or returns registry.ErrNotFound.
+func (p *poll) restore(ctx context.Context, digest image.Digest) error {
+	mirror, _ := p.mirrorAccess(ctx) // retain reports it.
+	if mirror == nil {
+		return registry.ErrNotFound
+	}
+	switch err := p.registry.Restore(ctx, p.access, *mirror, p.owner(), digest); {
+	case errors.Is(err, registry.ErrBusy), errors.Is(err, registry.ErrNotFound):
+		return err
+	case err != nil:
+		p.unrestored = fmt.Errorf("restoring %s from the mirror: %w", digest.Short(), err)
+		return registry.ErrNotFound
 	}
 	p.tracks.tell(ctx, p.track, policy.Event{Digest: digest, Warning: true, Finding: policy.Finding{
 		Reason:  policy.EventRestored,
 		Message: fmt.Sprintf("%s had vanished from the registry, and was copied back from %s", digest.Short(), mirror.Repository),
 	}})
-	return true
+	return nil
 }

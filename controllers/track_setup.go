@@ -18,6 +18,7 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/registry"
+	"imagetrack.dev/imagetrack/internal/workload"
 )
 
 const (
@@ -40,8 +41,8 @@ func setupTracks(mgr ctrl.Manager, s *shared, cloudAuth bool) error {
 	b := ctrl.NewControllerManagedBy(mgr).Named("track").
 		WithOptions(controller.Options{MaxConcurrentReconciles: trackWorkers, RateLimiter: backoff[ctrl.Request]()}).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.ImageTrack{}, trackEvents()))
-	for kind, empty := range workloadKinds {
-		b = b.Watches(empty.object(), handler.EnqueueRequestsFromMapFunc(r.tracksWanting(kind)), builder.WithPredicates(predicate.Funcs{
+	for _, kind := range workload.Kinds() {
+		b = b.Watches(workload.New(kind), handler.EnqueueRequestsFromMapFunc(r.tracksWanting(kind)), builder.WithPredicates(predicate.Funcs{
 			CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList },
 			UpdateFunc: func(e event.UpdateEvent) bool {
 				return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || !maps.Equal(e.ObjectOld.GetLabels(), e.ObjectNew.GetLabels())

@@ -18,32 +18,20 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/rollout"
+	"imagetrack.dev/imagetrack/internal/workload"
 )
 
-type workloadKind struct {
-	object func() client.Object
-	list   func() client.ObjectList
-}
-
-var workloadKinds = map[v1alpha1.WorkloadKind]workloadKind{
-	v1alpha1.KindDeployment:  {func() client.Object { return &appsv1.Deployment{} }, func() client.ObjectList { return &appsv1.DeploymentList{} }},
-	v1alpha1.KindStatefulSet: {func() client.Object { return &appsv1.StatefulSet{} }, func() client.ObjectList { return &appsv1.StatefulSetList{} }},
-	v1alpha1.KindDaemonSet:   {func() client.Object { return &appsv1.DaemonSet{} }, func() client.ObjectList { return &appsv1.DaemonSetList{} }},
-	v1alpha1.KindCronJob:     {func() client.Object { return &batchv1.CronJob{} }, func() client.ObjectList { return &batchv1.CronJobList{} }},
-}
-
-func podSpecOf(object client.Object) *corev1.PodSpec {
-	switch w := object.(type) {
-	case *appsv1.Deployment:
-		return &w.Spec.Template.Spec
-	case *appsv1.StatefulSet:
-		return &w.Spec.Template.Spec
-	case *appsv1.DaemonSet:
-		return &w.Spec.Template.Spec
-	case *batchv1.CronJob:
-		return &w.Spec.JobTemplate.Spec.Template.Spec
+func newList(kind v1alpha1.WorkloadKind) client.ObjectList {
+	switch kind {
+	case v1alpha1.KindDeployment:
+		return &appsv1.DeploymentList{}
+	case v1alpha1.KindStatefulSet:
+		return &appsv1.StatefulSetList{}
+	case v1alpha1.KindDaemonSet:
+		return &appsv1.DaemonSetList{}
 	default:
-		return &corev1.PodSpec{}
+		return &batchv1.CronJobList{}
 	}
 }
 
@@ -64,7 +52,7 @@ func (r *trackReconciler) findWorkloads(ctx context.Context, track *v1alpha1.Ima
 		}
 		matched := false
 		for _, object := range picked {
-			if pod := podSpecOf(object); runsImage(pod, rules) {
+			if pod := &workload.Template(object).Spec; runsImage(track, rules, pod) {
 				matched = true
 				found.pods = append(found.pods, pod)
 				found.entries = append(found.entries, v1alpha1.WorkloadStatus{Kind: wanted.Kind, Name: object.GetName(), Phase: v1alpha1.PhasePending})
@@ -80,7 +68,7 @@ func (r *trackReconciler) findWorkloads(ctx context.Context, track *v1alpha1.Ima
 // pick returns the cached workloads that an entry of the spec names, in the order of their names.
 func (r *trackReconciler) pick(ctx context.Context, namespace string, wanted v1alpha1.WorkloadSelector) (picked []client.Object, err error) {
 	if wanted.Selector == nil {
-		object := workloadKinds[wanted.Kind].object()
+		object := workload.New(wanted.Kind)
 		if err := r.client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: wanted.Name}, object, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
@@ -90,7 +78,7 @@ func (r *trackReconciler) pick(ctx context.Context, namespace string, wanted v1a
 		if err != nil {
 			return nil, err
 		}
-		list := workloadKinds[wanted.Kind].list()
+		list := newList(wanted.Kind)
 		if err := r.client.List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, err
 		}
@@ -108,10 +96,10 @@ func (r *trackReconciler) pick(ctx context.Context, namespace string, wanted v1a
 	return slices.DeleteFunc(picked, func(o client.Object) bool { return o.GetDeletionTimestamp() != nil }), nil
 }
 
-func runsImage(pod *corev1.PodSpec, rules policy.Rules) bool {
-	return slices.ContainsFunc(slices.Concat(pod.InitContainers, pod.Containers), func(c corev1.Container) bool {
+func runsImage(track *v1alpha1.ImageTrack, rules policy.Rules, pod *corev1.PodSpec) bool {
+	return slices.ContainsFunc(workload.Containers(pod), func(c *corev1.Container) bool {
 		ref, err := image.Parse(c.Image)
-		return err == nil && rules.Matches(ref)
+		return err == nil && rollout.Runs(track, rules, ref)
 	})
 }
 
@@ -134,7 +122,7 @@ func (f foundWorkloads) record(track *v1alpha1.ImageTrack, now time.Time) {
 	finding := cmp.Or(f.fault, new(policy.Succeeded("Each entry of spec.workloads picks a workload that runs the image")))
 	for _, entry := range f.entries {
 		switch entries := track.Status.Workloads; {
-		case slices.ContainsFunc(entries, func(w v1alpha1.WorkloadStatus) bool { return w.Kind == entry.Kind && w.Name == entry.Name }):
+		case rollout.Entry(track, entry.Kind, entry.Name) != nil:
 		case len(entries) < v1alpha1.MaxWorkloads:
 			track.Status.Workloads = append(entries, entry)
 		default:
