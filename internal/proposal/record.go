@@ -103,18 +103,18 @@ func parseLines(text string) (*Record, map[string]string) {
 	return record, others
 }
 
-// Content is what a commit does: its parent, and a hash of each file that it changes.
+// Content is what a commit does: its parent, and the new bytes of each file that it changes.
 type Content struct {
 	Parent string
-	Files  map[string]string
+	Files  map[string][]byte
 }
 
 // seal ties a record to a commit's content. It is no signature: it tells our
 // commit from one that a person amended or rebased, which keeps the message.
 func (r *Record) seal(content Content) string {
 	parts := append(r.lines(), content.Parent)
-	for path, blob := range content.Files {
-		parts = append(parts, path+"\x00"+blob)
+	for path, data := range content.Files {
+		parts = append(parts, path+"\x00"+hash([]string{string(data)}))
 	}
 	slices.Sort(parts)
 	return hash(parts)[:32]
@@ -143,6 +143,10 @@ func endsInTrailers(message string) bool {
 	}
 	return true
 }
+
+// Stamped reports whether a commit message claims to hold a record. Only then is
+// it worth reading the commit's content for FromCommit.
+func Stamped(message string) bool { return strings.Contains(message, "\n"+keySeal+": ") }
 
 // FromCommit returns what a commit proposes, or nil if it is not exactly as we made it.
 func FromCommit(commit, message string, content Content) *Record {

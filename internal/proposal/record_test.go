@@ -18,7 +18,7 @@ func TestOnlyOurOwnCommitYieldsARecord(t *testing.T) {
 		Commit: "c", Rebuilds: []string{"b"},
 		Pins: []proposal.Pin{{Track: "app", Image: "docker.io/library/app:dev", Tag: "dev", Digest: digest(2), Kind: proposal.Update}},
 	}
-	content := proposal.Content{Parent: "p", Files: map[string]string{"a.yaml": "1"}}
+	content := proposal.Content{Parent: "p", Files: map[string][]byte{"a.yaml": {1}}}
 	for _, text := range []string{"Subject", "Subject\n\nBody.\n", "Subject\n\nSigned-off-by: Bot\n", "Subject\n\nImagetrack-Rebuilds: forged"} {
 		same(t, record, proposal.FromCommit("c", record.Stamp(text, content), content))
 	}
@@ -26,8 +26,8 @@ func TestOnlyOurOwnCommitYieldsARecord(t *testing.T) {
 	same(t, 1, strings.Count(message, "\n\n"))
 	for name, other := range map[string]proposal.Content{
 		"rebased":     {Parent: "q", Files: content.Files},
-		"amended":     {Parent: "p", Files: map[string]string{"a.yaml": "2"}},
-		"with a file": {Parent: "p", Files: map[string]string{"a.yaml": "1", "b.yaml": "1"}},
+		"amended":     {Parent: "p", Files: map[string][]byte{"a.yaml": {2}}},
+		"with a file": {Parent: "p", Files: map[string][]byte{"a.yaml": {1}, "b.yaml": {1}}},
 	} {
 		if proposal.FromCommit("c", message, other) != nil {
 			t.Errorf("a commit that was %s passes for ours", name)
