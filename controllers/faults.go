@@ -8,6 +8,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops"
+	"imagetrack.dev/imagetrack/gitops/forge"
 	"imagetrack.dev/imagetrack/internal/commitmsg"
 	"imagetrack.dev/imagetrack/internal/netguard"
 	"imagetrack.dev/imagetrack/internal/policy"
@@ -45,6 +46,14 @@ var reasons = []struct {
 	{gitops.ErrHostKey, v1alpha1.ReasonHostKeyUnknown},
 	{gitops.ErrRefused, v1alpha1.ReasonPushRefused},
 	{gitops.ErrTooLarge, v1alpha1.ReasonLimitExceeded},
+	{forge.ErrLocation, v1alpha1.ReasonInvalidSpec},
+	{forge.ErrAuth, v1alpha1.ReasonAuthenticationFailed},
+	{forge.ErrNotFound, v1alpha1.ReasonRepositoryNotFound},
+	{forge.ErrRateLimited, v1alpha1.ReasonRateLimited},
+	{forge.ErrRefused, v1alpha1.ReasonPullRequestRefused},
+	{forge.ErrExists, v1alpha1.ReasonPullRequestRefused},
+	{forge.ErrNotReady, v1alpha1.ReasonForgeUnavailable},
+	{forge.ErrUnavailable, v1alpha1.ReasonForgeUnavailable},
 }
 
 // findingFor explains an error, under the fallback reason if it is of no known kind.

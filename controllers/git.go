@@ -12,6 +12,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops"
+	"imagetrack.dev/imagetrack/gitops/forge"
 	"imagetrack.dev/imagetrack/internal/branch"
 	"imagetrack.dev/imagetrack/internal/policy"
 )
@@ -43,6 +44,8 @@ type groupMemory struct {
 	// stamp sums up the versions of the group's tracks after the last pass.
 	stamp uint64
 	due   time.Time
+	// forges are the connections that its pull requests use.
+	forges map[forge.Location]*forgeSession
 }
 
 func (r *gitReconciler) Reconcile(ctx context.Context, repository string) (ctrl.Result, error) {
@@ -109,12 +112,12 @@ func (r *gitReconciler) syncGroups(ctx context.Context, repository string, memor
 	for _, group := range groups {
 		last := memory.groups[group.key]
 		if last.stamp != group.stamp() || !r.clock.Now().Before(last.due) {
-			pass := &branchPass{gitReconciler: r, group: group, repository: repository, memory: memory, all: members}
+			pass := &branchPass{gitReconciler: r, group: group, repository: repository, memory: memory, all: members, forges: last.forges}
 			if passErr := pass.run(ctx); passErr != nil {
 				err = errors.Join(err, passErr)
 				continue
 			}
-			last = groupMemory{stamp: group.stamp(), due: pass.due()}
+			last = groupMemory{stamp: group.stamp(), due: pass.due(), forges: pass.forges}
 		}
 		remembered[group.key] = last
 		if due.IsZero() || last.due.Before(due) {
@@ -141,6 +144,9 @@ func (p *branchPass) due() time.Time {
 		}
 		if due.IsZero() || next.Before(due) {
 			due = next
+		}
+		if !p.retryAt.IsZero() && p.retryAt.Before(due) {
+			due = p.retryAt
 		}
 		holdOff = max(holdOff, gitops.RetryAfter(m.err))
 	}

@@ -39,6 +39,10 @@ type member struct {
 	repinned []metav1.Time
 	// pushed is the pin that this pass pushed to the base branch.
 	pushed *v1alpha1.Pin
+	// carried is true if a pull request needs its references, whatever its status says.
+	carried bool
+	// remark adds to the message of a true GitSynced.
+	remark string
 	// notes are further changes to its status, made at the end of the pass.
 	notes []func(*v1alpha1.ImageTrack)
 }

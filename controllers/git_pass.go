@@ -10,6 +10,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops"
+	"imagetrack.dev/imagetrack/gitops/forge"
 	"imagetrack.dev/imagetrack/internal/branch"
 	"imagetrack.dev/imagetrack/internal/policy"
 )
@@ -38,6 +39,9 @@ type branchPass struct {
 	view *branch.View
 	// again asks for the next pass soon.
 	again bool
+	// retryAt is when something that the forge was not ready for is next worth trying.
+	retryAt time.Time
+	forges  map[forge.Location]*forgeSession
 }
 
 func (p *branchPass) run(ctx context.Context) error {
@@ -60,7 +64,8 @@ func (p *branchPass) run(ctx context.Context) error {
 }
 
 func mayBeRotated(err error) bool {
-	return errors.Is(err, gitops.ErrAuth) || errors.Is(err, gitops.ErrRepositoryNotFound) || errors.Is(err, gitops.ErrHostKey)
+	return errors.Is(err, gitops.ErrAuth) || errors.Is(err, gitops.ErrRepositoryNotFound) || errors.Is(err, gitops.ErrHostKey) ||
+		errors.Is(err, forge.ErrAuth)
 }
 
 // sync returns the faults that concern the whole group.
@@ -72,6 +77,9 @@ func (p *branchPass) sync(ctx context.Context) (err error) {
 
 	for race := 1; ; race++ {
 		if err := p.fetch(ctx); err != nil {
+			if errors.Is(err, gitops.ErrBranchNotFound) {
+				p.proposeWithoutBase(ctx, err)
+			}
 			return err
 		}
 		for _, m := range p.members {
@@ -113,7 +121,7 @@ func (p *branchPass) look() (err error) {
 	for _, m := range p.all {
 		// Any other track counts only if it has found references here, which proves that it may read them.
 		git := m.track.Status.Git
-		if inGroup[m] || m.claim != nil && git != nil && git.Branch == p.tip.Branch && len(git.Files) > 0 {
+		if inGroup[m] || m.carried || m.claim != nil && git != nil && git.Branch == p.tip.Branch && len(git.Files) > 0 {
 			claims = append(claims, m.claim)
 		}
 	}

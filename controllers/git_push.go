@@ -123,15 +123,21 @@ func (p *branchPass) commit(members []*member, pins map[*member]*v1alpha1.Pin) (
 		return "", nil, gitops.ErrNoChange
 	}
 	style := members[0].style
-	commit := gitops.NewCommit{Parent: p.tip.Commit, Files: edited.Files, Author: style.author, When: p.clock.Now()}
+	message, err := commitmsg.Render(style.template, described)
+	if err != nil {
+		return "", nil, err
+	}
+	hash, err := p.commitFiles(style, edited.Files, message)
+	return hash, edited.Changes, err
+}
+
+// commitFiles makes a commit on the tip.
+func (p *branchPass) commitFiles(style commitStyle, files map[string][]byte, message string) (string, error) {
+	commit := gitops.NewCommit{Parent: p.tip.Commit, Files: files, Message: message, Author: style.author, When: p.clock.Now()}
 	if style.signer != nil {
 		commit.Signer = style.signer
 	}
-	if commit.Message, err = commitmsg.Render(style.template, described); err != nil {
-		return "", nil, err
-	}
-	hash, err := p.clone.Commit(commit)
-	return hash, edited.Changes, err
+	return p.clone.Commit(commit)
 }
 
 func (m *member) describeChange(pin *v1alpha1.Pin, change branch.Change) commitmsg.Pin {

@@ -71,6 +71,8 @@ func (p *branchPass) finding(m *member) (finding policy.Finding, known bool) {
 	switch {
 	case survey.Lost != nil:
 		return findingFor(conflict(survey.Lost), v1alpha1.ReasonConflict), true
+	case m.remark != "":
+		return policy.Succeeded(fmt.Sprintf("Branch %s was read; %s", p.tip.Branch, m.remark)), true
 	case len(survey.Skipped) > 0:
 		return policy.Succeeded(fmt.Sprintf("Branch %s was read; status.git.skipped lists what was left alone", p.tip.Branch)), true
 	default:

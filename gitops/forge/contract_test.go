@@ -25,7 +25,7 @@ type site interface {
 	deleteBranch(branch string)
 	openFromFork(branch string) int64
 	review(number int64, approves bool)
-	merge(number int64)
+	merge(number int64) (commit string)
 	close(number int64)
 	requireCheck()
 	passCheck(commit string)
@@ -112,7 +112,7 @@ func tellsMergedFromClosed(t *testing.T, s site, f forge.Forge) {
 	commit := s.push(branch)
 	s.close(create(t, f, branch).Number)
 	merged := create(t, f, branch)
-	s.merge(merged.Number)
+	merged.Merge = s.merge(merged.Number)
 	s.deleteBranch(branch)
 
 	s.push("other")

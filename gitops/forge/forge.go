@@ -36,7 +36,9 @@ type Request struct {
 	Branch, Base string
 	// Head is the request's newest commit. It can lag a push by a moment, and
 	// stops following Branch once the request is closed.
-	Head    string
+	Head string
+	// Merge is the commit with which a merged request reached Base.
+	Merge   string
 	Updated time.Time
 }
 

@@ -52,7 +52,7 @@ func fromGitea(pull *gitea.PullRequest) Request {
 	}
 	switch {
 	case pull.HasMerged:
-		request.State = Merged
+		request.State, request.Merge = Merged, *cmp.Or(pull.MergedCommitID, new(""))
 	case pull.State == gitea.StateClosed:
 		request.State = Closed
 	}

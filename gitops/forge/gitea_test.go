@@ -59,8 +59,12 @@ func (g *realGitea) review(number int64, approves bool) {
 	g.repo.Review(number, g.repo.Digested(number), verdict)
 }
 
+func (g *realGitea) merge(number int64) string {
+	g.repo.Merge(number, gitea.MergeStyleSquash)
+	return g.repo.Head()
+}
+
 func (g *realGitea) deleteBranch(branch string) { g.repo.On(branch).DeleteBranch() }
-func (g *realGitea) merge(number int64)         { g.repo.Merge(number, gitea.MergeStyleSquash) }
 func (g *realGitea) close(number int64)         { g.repo.SetState(number, gitea.StateClosed) }
 func (g *realGitea) requireCheck()              { g.repo.RequireCheck() }
 func (g *realGitea) passCheck(commit string)    { g.repo.PassCheck(commit) }

@@ -40,7 +40,7 @@ func fromGitHub(pull *github.PullRequest) Request {
 	}
 	switch {
 	case pull.MergedAt != nil: // a listing has no "merged"
-		request.State = Merged
+		request.State, request.Merge = Merged, pull.GetMergeCommitSHA()
 	case pull.GetState() == "closed":
 		request.State = Closed
 	}

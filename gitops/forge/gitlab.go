@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -42,7 +43,7 @@ func fromGitLab(merge *gitlab.BasicMergeRequest) Request {
 	}
 	switch merge.State { // "locked" is a merge under way
 	case "merged":
-		request.State = Merged
+		request.State, request.Merge = Merged, cmp.Or(merge.MergeCommitSHA, merge.SquashCommitSHA, merge.SHA)
 	case "closed":
 		request.State = Closed
 	}

@@ -50,6 +50,7 @@ func (gitHubAPI) view(p *pull) *github.PullRequest {
 		Head:    &github.PullRequestBranch{Ref: &p.branch, SHA: &p.head, Repo: repository},
 		Base:    &github.PullRequestBranch{Ref: &p.base, Repo: repository},
 	}
+	view.MergeCommitSHA = new(squashCommit) // before the merge, that of a trial
 	if p.fork {
 		view.Head.Repo = &github.Repository{ID: new(int64(2))}
 	}

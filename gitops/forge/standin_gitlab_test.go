@@ -50,6 +50,9 @@ func (gitLabAPI) view(p *pull) gitlab.BasicMergeRequest {
 		WebURL:          fmt.Sprint("https://gitlab.example.com/company/team/deploy/-/merge_requests/", p.number),
 		SourceProjectID: 1, TargetProjectID: 1, MergeWhenPipelineSucceeds: p.autoMerge,
 	}
+	if p.state == forge.Merged {
+		view.SquashCommitSHA = squashCommit
+	}
 	if p.fork {
 		view.SourceProjectID = 2
 	}

@@ -180,7 +180,13 @@ func (s *standIn) review(number int64, approves bool) {
 	s.with(number, func(p *pull) { p.reviews = append(p.reviews, review{p.head, approves}) })
 }
 
-func (s *standIn) merge(number int64) { s.with(number, func(p *pull) { p.state = forge.Merged }) }
+const squashCommit = "5555555555555555555555555555555555555555"
+
+func (s *standIn) merge(number int64) string {
+	s.with(number, func(p *pull) { p.state = forge.Merged })
+	return squashCommit
+}
+
 func (s *standIn) close(number int64) { s.with(number, func(p *pull) { p.state = forge.Closed }) }
 
 func (s *standIn) requireCheck() {

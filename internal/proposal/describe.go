@@ -37,10 +37,13 @@ func (f Facts) changes(pins []Pin) []change {
 	for _, pin := range pins {
 		m, _ := f.member(pin.Track)
 		c := change{Pin: pin, track: cmp.Or(m.Track, &v1alpha1.ImageTrack{})}
-		ref, _ := image.Parse(cmp.Or(c.track.Spec.Image, pin.Image))
+		ref, _ := image.Parse(pin.Image)
+		if spelled, _ := image.Parse(c.track.Spec.Image); spelled.Repository == ref.Repository {
+			ref = spelled
+		}
 		c.name = ref.Name
 		for _, place := range m.Places {
-			if place.Tag != pin.Tag || place.Digest != pin.Digest {
+			if place.lacks(pin) {
 				c.files = append(c.files, place.File)
 				if c.old.Digest == "" {
 					c.old = place
@@ -165,7 +168,7 @@ func (f Facts) consequences(changes []change) string {
 		}
 	}
 	merge := fmt.Sprintf("- **Merge** to put this on %s.", code(f.Base))
-	if !slices.ContainsFunc(changes, func(c change) bool { return c.track.Spec.Git == nil || !c.track.Spec.Git.PullRequest.AutoMerge }) {
+	if !slices.ContainsFunc(changes, func(c change) bool { return !requestSpec(c.track).AutoMerge }) {
 		merge += " That happens by itself once the checks pass."
 	}
 	var closing string

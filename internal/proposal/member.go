@@ -25,10 +25,13 @@ type Member struct {
 
 // Place is a reference on the base branch.
 type Place struct {
-	File   string
+	File string
+	// Tag is empty for a reference that is written without one.
 	Tag    string
 	Digest image.Digest
 }
+
+func (p Place) lacks(pin Pin) bool { return p.Digest != pin.Digest || p.Tag != "" && p.Tag != pin.Tag }
 
 // Status is what the track has on record about a branch's requests, or nil.
 func (m Member) Status(branch string) *v1alpha1.PullRequestStatus {
@@ -36,6 +39,12 @@ func (m Member) Status(branch string) *v1alpha1.PullRequestStatus {
 		return git.PullRequest
 	}
 	return nil
+}
+
+// AutoMerges reports whether the member may have had a branch's request set to merge by itself.
+func (m Member) AutoMerges(branch string) bool {
+	status := m.Status(branch)
+	return requestSpec(m.Track).AutoMerge || status != nil && status.AutoMerge
 }
 
 // wanted is the pin that the member would propose on a branch.
@@ -68,8 +77,8 @@ func (m Member) declined(branch string) bool {
 
 // landed reports whether the base branch is known to hold a pin everywhere.
 func (m Member) landed(pin Pin) bool {
-	return !m.Unknown && len(m.Places) > 0 &&
-		!slices.ContainsFunc(m.Places, func(p Place) bool { return p.Tag != pin.Tag || p.Digest != pin.Digest })
+	wanted := m.Want != nil && m.Want.Digest == pin.Digest && m.Want.Tag == pin.Tag
+	return !m.Unknown && !wanted && len(m.Places) > 0 && !slices.ContainsFunc(m.Places, func(p Place) bool { return p.lacks(pin) })
 }
 
 // objection says why a proposed pin must not be merged any more, or is empty.

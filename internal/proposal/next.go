@@ -69,6 +69,11 @@ type Step struct {
 	Reason string
 }
 
+const alreadyLanded = "the base branch already holds what it proposes"
+
+// Withdrawal is the step for a request whose pins turn out to change nothing.
+func Withdrawal() Step { return Step{Action: Announce, Notice: Withdrawn, Reason: alreadyLanded} }
+
 // Next decides the next step. Whatever step a crash follows, the facts that it
 // leaves lead to the step that was due.
 func Next(f Facts) Step {
@@ -84,6 +89,17 @@ func Next(f Facts) Step {
 
 // Open reports whether the branch has an open request.
 func (f Facts) Open() bool { return f.Request != nil && f.Request.State == forge.Open }
+
+// OpenNumber is the branch's request that a member's status has as open, or 0.
+// Its ending must be settled before any later request is looked at.
+func (f Facts) OpenNumber() int64 {
+	for _, m := range f.Members {
+		if status := m.Status(f.Branch); status != nil && status.State == v1alpha1.PullRequestOpen {
+			return status.Number
+		}
+	}
+	return 0
+}
 
 func (f Facts) body() Body {
 	if f.Request == nil {
@@ -179,7 +195,7 @@ func (f Facts) plan(held *Record) (pins []Pin, withdraw string) {
 		return nil, "it was approved just as its digests changed, and the approval must not cover them; a new request follows"
 	}
 	var kept []Pin
-	why := "the base branch already holds what it proposes"
+	why := alreadyLanded
 	for _, pin := range held.Pins {
 		m, exists := f.member(pin.Track)
 		objection := departure(pin)

@@ -77,7 +77,9 @@ func TestBranchNamesAreStableValidAndDistinct(t *testing.T) {
 func TestCollideMissesNoConflictOfGit(t *testing.T) {
 	t.Parallel()
 	random, dir := rand.New(rand.NewPCG(1, 2)), t.TempDir()
-	line := func() string { return []string{"---\n", "spec:\n", "  replicas: 1\n", "  name: a\n", "  name: b\n", "\n"}[random.IntN(6)] }
+	line := func() string {
+		return []string{"---\n", "spec:\n", "  replicas: 1\n", "  name: a\n", "  name: b\n", "\n"}[random.IntN(6)]
+	}
 	var conflicts, needless int
 	const rounds = 300
 	for range rounds {

@@ -14,6 +14,19 @@ type Extras struct {
 	AutoMerge         bool
 }
 
+func requestSpec(track *v1alpha1.ImageTrack) v1alpha1.PullRequest {
+	if git := track.Spec.Git; git != nil && git.PullRequest != nil {
+		return *git.PullRequest
+	}
+	return v1alpha1.PullRequest{}
+}
+
+// Holds reports whether the request holds a pin of the member.
+func (f Facts) Holds(m Member) bool {
+	_, holds := f.held().Pin(m.Track.Name)
+	return holds
+}
+
 // proposers are the members whose pins the open request holds.
 func (f Facts) proposers() []Member {
 	held := f.held()
@@ -32,7 +45,7 @@ func (f Facts) WantedExtras() Extras {
 	}
 	extras := Extras{AutoMerge: true}
 	for _, m := range proposers {
-		spec := m.Track.Spec.Git.PullRequest
+		spec := requestSpec(m.Track)
 		extras.Labels, extras.Reviewers = union(extras.Labels, spec.Labels), union(extras.Reviewers, spec.Reviewers)
 		extras.AutoMerge = extras.AutoMerge && spec.AutoMerge && !m.Track.Spec.Suspend
 	}
@@ -79,8 +92,8 @@ func (f Facts) Report(m Member, track *v1alpha1.ImageTrack, applied Extras) {
 	switch {
 	case f.Open() && !m.Left && (holds || wants && (f.Frozen() || f.interference() != "")):
 		status := f.statusFor(m)
-		if git := track.Spec.Git; holds && git != nil && git.PullRequest != nil {
-			status.Labels, status.Reviewers = common(git.PullRequest.Labels, applied.Labels), common(git.PullRequest.Reviewers, applied.Reviewers)
+		if spec := requestSpec(track); holds {
+			status.Labels, status.Reviewers = common(spec.Labels, applied.Labels), common(spec.Reviewers, applied.Reviewers)
 			status.AutoMerge = applied.AutoMerge
 		}
 		setStatus(track, status)

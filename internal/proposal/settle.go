@@ -112,6 +112,17 @@ func recordMerge(m Member, merged Pin, now time.Time) {
 	}
 }
 
+// Vanished returns the pin that a member's request has just been seen to merge,
+// if the base branch has no trace of it. Either the branch was read too early,
+// or the merge was undone between two looks.
+func (f Facts) Vanished(m Member) (Pin, bool) {
+	held, status := f.held(), m.Status(f.Branch)
+	pin, holds := held.Pin(m.Track.Name)
+	return pin, holds && f.ending() == v1alpha1.PullRequestMerged && f.Request.Base == f.Base && held.Commit == f.Request.Head &&
+		status != nil && status.State == v1alpha1.PullRequestOpen && status.Digest == pin.Digest && policy.Delivered(m.Track) != pin.Digest &&
+		!m.Unknown && !m.Left && !slices.ContainsFunc(m.Places, func(p Place) bool { return p.Digest == pin.Digest })
+}
+
 func setStatus(track *v1alpha1.ImageTrack, status *v1alpha1.PullRequestStatus) {
 	if track.Status.Git == nil {
 		if status == nil {
