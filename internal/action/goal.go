@@ -58,9 +58,6 @@ type Goal struct {
 	wasRejected bool
 }
 
-// Digest is the digest that the goal is about, if any.
-func (g *Goal) Digest() image.Digest { return g.digest }
-
 // Judge reads a track as it is at some time after the command's change.
 func (g *Goal) Judge(track *v1alpha1.ImageTrack) Verdict {
 	switch {

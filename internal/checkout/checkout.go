@@ -67,14 +67,11 @@ func (l *lister) start(path string) error {
 	if link, err := os.Lstat(path); !info.IsDir() && (err != nil || !link.Mode().IsRegular()) {
 		return fmt.Errorf("%s is a symbolic link or a special file: name the file itself", path)
 	}
-	absolute, err := filepath.Abs(path)
-	if err == nil {
-		absolute, err = filepath.EvalSymlinks(absolute)
-	}
+	absolute, err := resolve(path)
 	if err != nil {
 		return err
 	}
-	top, inGit := Top(absolute)
+	top, inGit := gitTop(absolute)
 	if !inGit {
 		// The parent's name still tells a chart's templates folder.
 		top = filepath.Dir(filepath.Dir(absolute))
@@ -137,8 +134,8 @@ func (l *lister) walk(dir place, named bool) {
 	}
 }
 
-// Top returns the top folder of the Git repository that holds an absolute path.
-func Top(path string) (string, bool) {
+// gitTop returns the top folder of the Git repository that holds an absolute path.
+func gitTop(path string) (string, bool) {
 	for {
 		if _, err := os.Lstat(filepath.Join(path, ".git")); err == nil {
 			return path, true

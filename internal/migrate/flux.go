@@ -74,7 +74,7 @@ func (o *Objects) convertFlux() {
 		}
 	}
 	for _, repository := range o.repositories {
-		if !used[repository] {
+		if !used[repository] && (o.Namespace == "" || o.Namespace == repository.Meta.Namespace) {
 			o.set.LeaveOut(repository.String(), "no ImagePolicy in the input uses it")
 		}
 	}

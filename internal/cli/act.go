@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"imagetrack.dev/imagetrack/internal/action"
+)
+
+func reconcileCommand() *cobra.Command {
+	var f actFlags
+	return f.command(&cobra.Command{
+		Use:   "reconcile NAME",
+		Short: "Poll now, and wait until that digest is the healthy pin",
+		Long: `Poll the registry now, and wait until the polled digest is the pin, is in every
+destination and is healthy. The exit status is 1 if it is rejected, fails, is
+overtaken, waits for a person or takes longer than --timeout.`,
+		Example: `  # End a CI job once the image that it pushed is running
+  imagetrack reconcile dashboard -n dev --timeout 10m`,
+		Args: arguments(1, 1),
+	}, func([]string) action.Action { return action.Reconcile(time.Now().UTC().Format(time.RFC3339Nano)) })
+}
+
+func approveCommand() *cobra.Command {
+	var f actFlags
+	command := f.command(&cobra.Command{
+		Use:   "approve NAME [DIGEST]",
+		Short: "Approve a digest, or clear its rejection",
+		Long: `Approve a digest and clear its rejection, then wait until it is the healthy pin
+or stops at another gate or a pull request. DIGEST may be its first digits, and
+may be left out while only one digest waits for approval.`,
+		Example: `  # Approve the digest that waits
+  imagetrack approve dashboard
+
+  # Try a rejected digest again
+  imagetrack approve dashboard 9f2c41d79f2c`,
+		Args: arguments(1, 2),
+	}, func(args []string) action.Action { return action.Approve(append(args, "")[1]) })
+	command.ValidArgsFunction = func(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			return f.completeTracks(command, args, typed)
+		}
+		return f.completeDigests(command, args, typed)
+	}
+	return command
+}
+
+func rollbackCommand() *cobra.Command {
+	var f actFlags
+	var to string
+	var hold bool
+	command := f.command(&cobra.Command{
+		Use:   "rollback NAME",
+		Short: "Return to an earlier pin, and reject the newer ones",
+		Long: `Return to the last good pin, or to the one that --to names, and wait until it is
+healthy. Every newer pin is rejected. The next new digest proceeds as usual,
+unless --hold keeps the track where it is until resume.`,
+		Example: `  # Undo the last pin
+  imagetrack rollback dashboard
+
+  # Go further back, and stay there
+  imagetrack history dashboard
+  imagetrack rollback dashboard --to 0b7e55aa0b7e --hold`,
+		Args: arguments(1, 1),
+	}, func([]string) action.Action { return action.Rollback(to, hold) })
+	command.Flags().StringVar(&to, "to", "", "The `DIGEST` to return to, or its first digits (default: the last good pin)")
+	command.Flags().BoolVar(&hold, "hold", false, "Stay there, whatever the tag says, until resume")
+	_ = command.RegisterFlagCompletionFunc("to", f.completeDigests)
+	return command
+}
+
+func suspendCommand() *cobra.Command {
+	var f actFlags
+	return f.command(&cobra.Command{
+		Use:   "suspend NAME",
+		Short: "Stop a track's polls, deliveries and repairs",
+		Long: `Stop a track until resume. The suspension survives Flux or Argo CD applying the
+track again, unless its manifest declares spec.suspend.`,
+		Example: `  imagetrack suspend dashboard -n prod`,
+		Args:    arguments(1, 1),
+	}, func([]string) action.Action { return action.Suspend })
+}
+
+func resumeCommand() *cobra.Command {
+	var f actFlags
+	return f.command(&cobra.Command{
+		Use:     "resume NAME",
+		Short:   "End a suspension or a hold",
+		Long:    `End a suspension or a hold, and wait until the track's pin is healthy.`,
+		Example: `  imagetrack resume dashboard -n prod`,
+		Args:    arguments(1, 1),
+	}, func([]string) action.Action { return action.Resume })
+}

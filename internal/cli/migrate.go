@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"imagetrack.dev/imagetrack/internal/checkout"
+	"imagetrack.dev/imagetrack/internal/migrate"
+)
+
+// maxMigrationInput bounds one file or standard input, which may be a dump of a whole cluster.
+const maxMigrationInput = 256 << 20
+
+func migrateCommand() *cobra.Command {
+	var f clusterFlags
+	var output outputFormat
+	var filenames []string
+	command := &cobra.Command{
+		Use:   "migrate [PATH...]",
+		Short: "Convert Flux, Argo CD Image Updater and Keel settings into ImageTracks",
+		Long: `Convert Flux image objects, Argo CD Image Updater annotations and Keel annotations
+into ImageTracks, and list whatever cannot be carried over. Nothing is applied.
+
+It reads the files and folders given, - for standard input, or else the cluster.
+With files, -n is the namespace of objects that name none.`,
+		Example: `  # From a repository
+  imagetrack migrate clusters/dev > tracks.yaml
+
+  # From rendered manifests
+  kubectl kustomize overlays/dev | imagetrack migrate -
+
+  # From the cluster
+  imagetrack migrate -A`,
+		RunE: func(command *cobra.Command, paths []string) (err error) {
+			objects := &migrate.Objects{Namespace: f.namespace}
+			if paths = append(paths, filenames...); len(paths) > 0 {
+				err = readManifests(objects, paths, command.InOrStdin())
+			} else {
+				err = readCluster(command.Context(), objects, &f, newPrinter(command.ErrOrStderr()))
+			}
+			if err != nil {
+				return err
+			}
+			return printDrafts(command, output, objects.Convert(), "No settings of Flux's image automation, Argo CD Image Updater or Keel were found.")
+		},
+	}
+	f.addTo(command)
+	f.addAllNamespaces(command)
+	output.addTo(command)
+	command.Flags().StringArrayVarP(&filenames, "filename", "f", nil, "A `PATH` to read, as an argument is (repeatable)")
+	return command
+}
+
+func readManifests(objects *migrate.Objects, paths []string, stdin io.Reader) error {
+	add := func(source string, data []byte, err error) error {
+		if len(data) > maxMigrationInput {
+			return fmt.Errorf("%s is larger than %d MiB: split it, or name only the other files", source, maxMigrationInput>>20)
+		}
+		objects.Read(source, data)
+		return err
+	}
+	if i := slices.Index(paths, "-"); i >= 0 {
+		paths = slices.Delete(paths, i, i+1)
+		data, err := io.ReadAll(io.LimitReader(stdin, maxMigrationInput+1))
+		if err := add("standard input", data, err); err != nil {
+			return err
+		}
+	}
+	files, errs := checkout.List(paths, func(name string) bool {
+		return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
+	})
+	for _, file := range files {
+		data, err := file.Read(maxMigrationInput)
+		errs = append(errs, add(file.Path, data, err))
+	}
+	return errors.Join(errs...)
+}
+
+func readCluster(ctx context.Context, objects *migrate.Objects, f *clusterFlags, notes printer) error {
+	c, err := f.connect()
+	if err != nil {
+		return fmt.Errorf("%w; for files, name a PATH", err)
+	}
+	for _, kind := range migrate.Kinds() {
+		mapping, err := c.RESTMapper().RESTMapping(kind)
+		if apimeta.IsNoMatchError(err) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		// These kinds have no Go types here: the package migrate decodes the fields that it needs.
+		var list unstructured.UnstructuredList
+		list.SetGroupVersionKind(mapping.GroupVersionKind)
+		// Sources are shared across namespaces, so look for them everywhere if that is allowed.
+		if kind.Kind != "GitRepository" && kind.Kind != "ImageRepository" || c.List(ctx, &list) != nil {
+			err = c.List(ctx, &list, client.InNamespace(c.namespace))
+		}
+		if apierrors.IsForbidden(err) {
+			notes.printf("%s %v\n", notes.paint(yellow, "warning:"), err)
+			continue
+		} else if err != nil {
+			return err
+		}
+		data, err := list.MarshalJSON()
+		if err != nil {
+			return err
+		}
+		objects.Read(mapping.Resource.GroupResource().String(), data)
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/action"
+)
+
+const (
+	pollPeriod = 250 * time.Millisecond
+	// answerLimit is how long the operator may take to see a command, and
+	// troubleLimit how long a fault may last before it fails one.
+	answerLimit  = 90 * time.Second
+	troubleLimit = 20 * time.Second
+)
+
+// actFlags are the flags of the commands that act on a track.
+type actFlags struct {
+	clusterFlags
+	wait    bool
+	timeout time.Duration
+	output  outputFormat
+}
+
+func (f *actFlags) command(command *cobra.Command, actionFor func(args []string) action.Action) *cobra.Command {
+	f.addTo(command)
+	f.output.addTo(command)
+	command.Flags().BoolVar(&f.wait, "wait", true, "Wait for the outcome")
+	command.Flags().DurationVar(&f.timeout, "timeout", 15*time.Minute, "How long to wait; 0 is for ever")
+	command.ValidArgsFunction = f.completeTracks
+	command.RunE = func(command *cobra.Command, args []string) error { return f.act(command, args[0], actionFor(args)) }
+	return command
+}
+
+func (f *actFlags) act(command *cobra.Command, name string, act action.Action) error {
+	c, err := f.connect()
+	if err != nil {
+		return err
+	}
+	track, goal, err := c.change(command.Context(), name, act)
+	if err != nil {
+		return err
+	}
+	out, notes := newPrinter(command.OutOrStdout()), newPrinter(command.ErrOrStderr())
+	if f.output != "" {
+		out = notes
+	}
+	for _, warning := range goal.Warnings {
+		notes.printf("%s %s\n", notes.paint(yellow, "warning:"), warning)
+	}
+	out.printf("%s\n", goal.Summary)
+	if f.wait {
+		w := waiter{cluster: c, goal: goal, track: track, out: out}
+		err = w.run(command.Context(), f.timeout)
+		track = w.track
+	}
+	if f.output != "" {
+		err = cmp.Or(encode(command.OutOrStdout(), f.output, printable(track)), err)
+	}
+	return err
+}
+
+// change applies an action to the track as it is at the moment of the write.
+func (c *cluster) change(ctx context.Context, name string, act action.Action) (track *v1alpha1.ImageTrack, goal *action.Goal, err error) {
+	err = retry.RetryOnConflict(wait.Backoff{Steps: 30, Duration: 20 * time.Millisecond, Factor: 1, Jitter: 2}, func() error {
+		before, err := c.track(ctx, name)
+		if err != nil {
+			return err
+		}
+		track = before.DeepCopy()
+		if goal, err = act(track); err != nil {
+			return exitError{status: 1, err: err}
+		}
+		return c.Patch(ctx, track, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	})
+	return track, goal, err
+}
+
+// waiter follows a track until a goal is met or missed.
+type waiter struct {
+	cluster *cluster
+	goal    *action.Goal
+	track   *v1alpha1.ImageTrack
+	out     printer
+	last    action.Verdict
+	// since is when the verdict's state last changed.
+	since time.Time
+}
+
+func (w *waiter) run(ctx context.Context, timeout time.Duration) error {
+	start := time.Now()
+	w.since = start
+	for {
+		w.note(w.goal.Judge(w.track))
+		if w.last.State == action.Done {
+			w.out.printf("%s\n", w.out.paint(green, w.last.Message))
+			return nil
+		}
+		if err := w.failure(timeout > 0 && time.Since(start) > timeout); err != nil {
+			return exitError{status: 1, err: err}
+		}
+		select {
+		case <-ctx.Done():
+			return exitError{status: 1, err: errors.New("interrupted; the operator carries on")}
+		case <-time.After(pollPeriod):
+		}
+		// Any other error may pass, as when the API server restarts.
+		if track, err := w.cluster.track(ctx, w.track.Name); err == nil {
+			w.track = track
+		} else if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+			return exitError{status: 1, err: err}
+		}
+	}
+}
+
+func (w *waiter) note(verdict action.Verdict) {
+	if verdict.State != w.last.State {
+		w.since = time.Now()
+	}
+	if (verdict.State == action.Waiting || verdict.State == action.Troubled) && verdict.Message != w.last.Message {
+		w.out.printf("  %s\n", verdict.Message)
+	}
+	w.last = verdict
+}
+
+func (w *waiter) failure(timedOut bool) error {
+	switch lasted := time.Since(w.since); {
+	case w.last.State == action.Failed, w.last.State == action.Troubled && lasted > troubleLimit:
+		return errors.New(w.last.Message)
+	case w.last.State == action.Unanswered && (timedOut || lasted > answerLimit):
+		return errors.New("the request is recorded, but the operator has not answered: check that it runs and watches this namespace")
+	case timedOut:
+		return fmt.Errorf("--timeout ran out, and the operator carries on: %s", w.last.Message)
+	default:
+		return nil
+	}
+}

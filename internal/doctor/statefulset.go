@@ -1,0 +1,98 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/rollout"
+)
+
+func (e *examination) statefulSet() {
+	set := e.Set
+	if set == nil || set.Status.ObservedGeneration < set.Generation {
+		return
+	}
+	strategy := set.Spec.UpdateStrategy
+	partition := ptr.Deref(ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)
+	onDelete := strategy.Type == appsv1.OnDeleteStatefulSetStrategyType
+	active := slices.ContainsFunc(e.Tracks, func(t *v1alpha1.ImageTrack) bool { return !t.Spec.Suspend && t.DeletionTimestamp == nil })
+	if e.Steered && !active {
+		e.add(Finding{
+			Severity: Warning, Problem: ProblemUpdateHeld,
+			Summary: "imagetrack holds the update strategy, and no active track moves the rollout on.",
+			Remedy:  fmt.Sprintf("Resume its track, or run imagetrack release statefulset/%s -n %s.", e.Name, e.Namespace),
+		}, "the strategy is %s with partition %d", strategy.Type, partition)
+	}
+	outdated := slices.DeleteFunc(slices.Clone(e.Pods), func(p Pod) bool {
+		return p.Labels[appsv1.StatefulSetRevisionLabel] == set.Status.UpdateRevision || p.DeletionTimestamp != nil
+	})
+	for _, pod := range outdated {
+		held := e.position(pod) < partition
+		switch ready := rollout.NewPod(pod.Pod).Ready; {
+		case !ready && (set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement || held || onDelete):
+			e.stuck(pod, held, partition)
+		case e.Steered:
+		case held:
+			e.add(Finding{
+				Severity: Warning, Problem: ProblemUpdateHeld,
+				Summary: fmt.Sprintf("The partition %d keeps pods on an earlier template.", partition),
+				Remedy:  "Lower spec.updateStrategy.rollingUpdate.partition to update them.",
+			}, "pod %s runs %s", pod.Name, pod.images())
+		case onDelete:
+			e.add(Finding{
+				Severity: Warning, Problem: ProblemUpdateHeld, Summary: "The update strategy OnDelete keeps pods on an earlier template.",
+				Remedy: "Delete them, one at a time, to update them.",
+			}, "pod %s runs %s", pod.Name, pod.images())
+		}
+	}
+}
+
+// position is the pod's ordinal less ordinals.start, which the partition counts from.
+func (e *examination) position(pod Pod) int32 {
+	ordinal, _ := strconv.ParseInt(strings.TrimPrefix(pod.Name, e.Name+"-"), 10, 32)
+	return int32(ordinal) - ptr.Deref(e.Set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
+}
+
+func (e *examination) stuck(pod Pod, held bool, partition int32) {
+	f := Finding{
+		Severity: Error, Problem: ProblemStatefulSetStuck,
+		Summary: "The template has changed and nothing happens: the StatefulSet's controller does not replace a failing pod that is on an earlier revision.",
+		Remedy:  fmt.Sprintf("Run kubectl delete pod %s -n %s.", pod.Name, e.Namespace),
+	}
+	if e.Set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement {
+		f.Summary += " Under OrderedReady it waits for that pod to become Ready."
+	}
+	if held {
+		f.Remedy = fmt.Sprintf("The pod is below the partition %d, so if it is deleted it returns on the earlier revision: lower the partition first, which also releases the pods above it. Then run kubectl delete pod %s -n %s.",
+			partition, pod.Name, e.Namespace)
+	}
+	for _, budget := range e.Budgets {
+		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+		if err == nil && selector.Matches(labels.Set(pod.Labels)) && budget.Status.DisruptionsAllowed == 0 {
+			f.Remedy += " Delete rather than evict: the PodDisruptionBudget " + budget.Name + " refuses an eviction."
+		}
+	}
+	f.Remedy += " A track with rollout.repair does this by itself."
+	cause := "it is not Ready"
+	if fault, faulty := pod.fault(e.now); faulty {
+		cause = fault.Cause
+	}
+	e.add(f, "pod %s is on revision %s with %s, the template is revision %s; %s",
+		pod.Name, pod.Labels[appsv1.StatefulSetRevisionLabel], pod.images(), e.Set.Status.UpdateRevision, cause)
+}
+
+func (p Pod) images() string {
+	var images []string
+	for _, c := range p.containers() {
+		images = append(images, c.Image)
+	}
+	return strings.Join(slices.Compact(images), ", ")
+}
