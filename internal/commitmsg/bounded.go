@@ -3,6 +3,8 @@ package commitmsg
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"text/template"
 	"text/template/parse"
@@ -24,6 +26,24 @@ func (w *boundedWriter) Write(p []byte) (int, error) {
 }
 
 func (w *boundedWriter) String() string { return w.text.String() }
+
+// boundedFuncs replace the built-in functions whose result can far outgrow their arguments.
+var boundedFuncs = template.FuncMap{"js": withheld, "html": withheld, "urlquery": withheld, "printf": printf}
+
+func withheld(...any) (string, error) { return "", errors.New("it is not available here") }
+
+var wideVerb = regexp.MustCompile(`%[^a-zA-Z%]*([0-9]{3}|[*\[])`)
+
+func printf(format string, values ...any) (string, error) {
+	if wideVerb.MatchString(format) {
+		return "", errors.New("widths go up to 99")
+	}
+	text := fmt.Sprintf(format, values...)
+	if len(text) > 4096 {
+		return "", errors.New("its result is too long")
+	}
+	return text, nil
+}
 
 func checkBounded(t *template.Template) error {
 	if len(t.Templates()) > 1 || !bounded(t.Root, []string{"Pins", "Files"}) {

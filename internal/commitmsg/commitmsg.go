@@ -160,7 +160,7 @@ func Check(text string) error {
 }
 
 func execute(text string, data view) (string, error) {
-	parsed, err := template.New("message").Parse(text)
+	parsed, err := template.New("message").Funcs(boundedFuncs).Parse(text)
 	if err == nil {
 		err = checkBounded(parsed)
 	}
