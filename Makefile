@@ -27,7 +27,7 @@ SERVER_TEST := go test -count=1 -vet=off -parallel=8 -timeout=20m $(TESTFLAGS)
 
 .NOTPARALLEL:
 .PHONY: help build demo test test-unit test-integration test-e2e test-faults test-release \
-	tools lint generate verify bench soak dist image deploy clean
+	tools lint generate verify bench soak dist image manifest clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -93,10 +93,9 @@ dist: ## Write archives for PLATFORMS, install.yaml for IMAGE, and checksums int
 image: ## Build IMAGE on BASE_IMAGE and push it, with no Docker daemon
 	$(RELEASE) -platforms='$(IMAGE_PLATFORMS)' -base=$(BASE_IMAGE) image
 
-deploy: ## Install IMAGE in the current cluster
+manifest: ## Write dist/install.yaml for IMAGE
 	@$(INSTALL) kubectl
-	$(RELEASE) -out=bin manifest
-	$(TOOLS)/kubectl apply -f bin/install.yaml
+	$(RELEASE) -out=$(DIST) manifest
 
 clean: ## Remove what was built and installed here
 	rm -rf bin dist testbin/_build testbin/_tools
