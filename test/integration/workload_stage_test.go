@@ -1,0 +1,192 @@
+package integration_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/test/lab"
+)
+
+const stageImage = "team/app:dev"
+
+// rolloutStage is a namespace with an operator and one pushed build, for a track and a workload called web.
+type rolloutStage struct {
+	*lab.Namespace
+	t        *testing.T
+	operator *lab.Operator
+	registry *lab.Registry
+	first    image.Digest
+}
+
+func newRolloutStage(t *testing.T, flags ...string) *rolloutStage {
+	t.Helper()
+	s := &rolloutStage{Namespace: cluster.Namespace(t), t: t, registry: lab.StartRegistry(t, lab.RegistryOptions{})}
+	s.operator = s.StartOperator(flags...)
+	s.first = s.registry.Push(stageImage, lab.Image{})
+	return s
+}
+
+func (s *rolloutStage) pinned(digest image.Digest) string { return s.registry.Pinned(stageImage, digest) }
+
+// push moves the tag to a build whose behaviour the nodes already know.
+func (s *rolloutStage) push(b lab.Behaviour) image.Digest {
+	digest := s.registry.Push("team/app:next", lab.Image{})
+	nodes.Behave(digest, b)
+	s.registry.Tag(stageImage, digest)
+	return digest
+}
+
+func (s *rolloutStage) track(kind v1alpha1.WorkloadKind) *v1alpha1.ImageTrack {
+	track := lab.Track("web", s.registry.Ref(stageImage))
+	track.Spec.Workloads = []v1alpha1.WorkloadSelector{{Kind: kind, Name: "web"}}
+	track.Spec.Rollout = &v1alpha1.Rollout{Soak: &metav1.Duration{}, RepairAfter: &metav1.Duration{Duration: time.Second}}
+	return track
+}
+
+// start runs a StatefulSet on the first build, lets a track adopt it, and logs its pods from then on.
+func (s *rolloutStage) start(set *appsv1.StatefulSet, track *v1alpha1.ImageTrack) *lab.PodLog {
+	s.t.Helper()
+	s.Create(set)
+	s.WaitForPods("web", int(*set.Spec.Replicas), s.pinned(s.first))
+	s.Create(track)
+	s.waitHealthy(s.first)
+	return cluster.LogPods(s.t, s.Name, "app=web")
+}
+
+func (s *rolloutStage) statefulSet(replicas int32) *appsv1.StatefulSet {
+	return lab.StatefulSet("web", s.pinned(s.first), replicas)
+}
+
+func (s *rolloutStage) waitEntry(what string, check func(*v1alpha1.WorkloadStatus) bool) {
+	s.t.Helper()
+	lab.WaitFor(s.Namespace, "web", what, func(track *v1alpha1.ImageTrack) error {
+		if len(track.Status.Workloads) == 0 || slices.ContainsFunc(track.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool { return !check(&w) }) {
+			return fmt.Errorf("the workloads are %+v", track.Status.Workloads)
+		}
+		return nil
+	})
+}
+
+func (s *rolloutStage) waitHealthy(digest image.Digest) {
+	s.t.Helper()
+	s.waitEntry("healthy workloads on "+digest.Short(), func(w *v1alpha1.WorkloadStatus) bool {
+		return w.Digest == digest && w.Phase == v1alpha1.PhaseHealthy
+	})
+	s.WaitForCondition("web", v1alpha1.ConditionReady, metav1.ConditionTrue, "")
+}
+
+func (s *rolloutStage) waitMessage(part string) {
+	s.t.Helper()
+	s.waitEntry("the message "+part, func(w *v1alpha1.WorkloadStatus) bool { return strings.Contains(w.Message, part) })
+}
+
+func (s *rolloutStage) waitFault(reason string, parts ...string) {
+	s.t.Helper()
+	c := s.WaitForCondition("web", v1alpha1.ConditionReady, metav1.ConditionFalse, reason)
+	for _, part := range parts {
+		if !strings.Contains(c.Message, part) {
+			s.t.Errorf("Ready says %q, want it to mention %q", c.Message, part)
+		}
+	}
+}
+
+func (s *rolloutStage) waitEvent(reason string) {
+	s.t.Helper()
+	lab.Eventually(s.t, "the event "+reason, func() error {
+		if events := s.Events("web"); !slices.ContainsFunc(events, func(e corev1.Event) bool { return e.Reason == reason }) {
+			return fmt.Errorf("it is not among %d events", len(events))
+		}
+		return nil
+	})
+}
+
+// waitReleased waits until nothing is left of our steering, and checks the strategy.
+func (s *rolloutStage) waitReleased(want appsv1.StatefulSetUpdateStrategy) {
+	s.t.Helper()
+	set := lab.WaitFor(s.Namespace, "web", "its own strategy", func(set *appsv1.StatefulSet) error {
+		for key := range set.Annotations {
+			if strings.HasPrefix(key, "imagetrack.dev/") {
+				return fmt.Errorf("it has %s", key)
+			}
+		}
+		return nil
+	})
+	if diff := cmp.Diff(want, set.Spec.UpdateStrategy); diff != "" {
+		s.t.Errorf("strategy (-want +got):\n%s", diff)
+	}
+	for _, entry := range set.ManagedFields {
+		if entry.Manager == v1alpha1.FieldManager && strings.Contains(entry.FieldsV1.String(), "updateStrategy") {
+			s.t.Errorf("imagetrack still owns %s", entry.FieldsV1)
+		}
+	}
+}
+
+func partitionedAt(partition int32) appsv1.StatefulSetUpdateStrategy {
+	return appsv1.StatefulSetUpdateStrategy{
+		Type: appsv1.RollingUpdateStatefulSetStrategyType, RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: &partition},
+	}
+}
+
+func (s *rolloutStage) wantCreated(log *lab.PodLog, digest image.Digest, want ...string) {
+	s.t.Helper()
+	lab.Eventually(s.t, "the pod log", func() error {
+		if got := log.CreatedOn(s.pinned(digest)); len(got) < len(want) {
+			return fmt.Errorf("only %v were created on %s", got, digest.Short())
+		}
+		return nil
+	})
+	if diff := cmp.Diff(want, log.CreatedOn(s.pinned(digest))); diff != "" {
+		s.t.Errorf("pods created on %s (-want +got):\n%s", digest.Short(), diff)
+	}
+}
+
+func (s *rolloutStage) wantRejected(want ...image.Digest) {
+	s.t.Helper()
+	var got []image.Digest
+	for _, r := range s.Track("web").Status.Rejected {
+		got = append(got, r.Digest)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		s.t.Errorf("rejected (-want +got):\n%s", diff)
+	}
+}
+
+// wantQuiet checks that the operator comes to write nothing, dry runs included, also after a restart.
+func (s *rolloutStage) wantQuiet() {
+	s.t.Helper()
+	s.operator.Kill()
+	s.operator.API.Reset()
+	s.operator.Start()
+	lab.Eventually(s.t, "a pass over the workload", func() error {
+		if s.operator.API.Count("GET", "/web") == 0 {
+			return fmt.Errorf("%d other requests", len(s.operator.API.Requests()))
+		}
+		return nil
+	})
+	lab.Consistently(s.t, 2*time.Second, "silence", func() error {
+		if writes := s.operator.Writes(); len(writes) > 0 || s.operator.API.Count("", "dryRun") > 0 {
+			return fmt.Errorf("it wrote %v, or made a dry run", writes)
+		}
+		return nil
+	})
+}
+
+func (s *rolloutStage) manifest(object metav1.Object) string {
+	s.t.Helper()
+	data, err := yaml.Marshal(object)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return string(data)
+}
