@@ -165,15 +165,26 @@ func (s *set) awaitOthers(involved []*member, next *Pod) (wait move, waiting boo
 		}
 	}
 	switch {
-	case down != nil && s.pace.repair && s.stale(down):
-		return s.await(involved, "pod "+down.Name+" to recover or be repaired", ""), true
 	case down != nil:
-		return s.await(involved, "pod "+down.Name+" to recover", "mend or delete it"), true
+		return s.awaitRecovery(involved, down), true
 	case len(s.surplus) > 0 || next == nil:
 		return s.await(involved, "the StatefulSet to finish scaling", "look at its pods and events"), true
 	default:
 		return move{}, false
 	}
+}
+
+func (s *set) awaitRecovery(involved []*member, pod *Pod) move {
+	what, remedy := "pod "+pod.Name+" to recover", "mend or delete it"
+	if s.pace.repair && s.stale(pod) {
+		what, remedy = what+" or be repaired", ""
+	}
+	wait := s.await(involved, what, remedy)
+	if !pod.Ready && s.outdated(pod) && s.update != s.CurrentRevision && s.currentSuspect() && !s.changeExpected() {
+		// Should a person delete it, our partition must not bring it back as it was.
+		wait.gate = s.cover(pod.Index)
+	}
+	return wait
 }
 
 // reliable reports whether a pod can be counted on while another is replaced. One

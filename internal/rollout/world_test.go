@@ -72,7 +72,7 @@ type pass struct {
 
 func newWorld(t *testing.T, seed uint64, s setup) *world {
 	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 1)), taken: map[int32]bool{}}
-	first := template{digests: [2]image.Digest{w.newBuild(max(s.stuck, good)), w.newBuild(good)}}
+	first := template{digests: [2]image.Digest{w.nextBuild(max(s.stuck, good)), w.nextBuild(good)}}
 	w.cluster = cluster{
 		now: epoch, ordered: !s.parallel, replicas: s.replicas, template: first, manager: "kubectl", gate: s.own, own: s.own,
 		status: setStatus{current: first}, revisions: map[template]string{}, pods: map[int32]*simPod{},
@@ -133,14 +133,14 @@ func (w *world) fail(format string, values ...any) {
 	w.t.Fatalf("%s\nstatus: %+v\n%s", fmt.Sprintf(format, values...), w.tracks[0].Status.Workloads, strings.Join(w.log[max(len(w.log)-60, 0):], "\n"))
 }
 
-func (w *world) newBuild(b behaviour) image.Digest {
+func (w *world) nextBuild(b behaviour) image.Digest {
 	w.builds++
 	return build(b, w.builds)
 }
 
 // push moves a container's tag to a new build.
 func (w *world) push(container int, b behaviour) image.Digest {
-	w.tags[container], w.dirty[container] = w.newBuild(b), true
+	w.tags[container], w.dirty[container] = w.nextBuild(b), true
 	w.note("push %s to %s", w.tags[container].Short(), containerNames[container])
 	return w.tags[container]
 }

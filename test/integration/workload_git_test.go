@@ -1,4 +1,4 @@
-package integration_test
+package integration
 
 import (
 	"fmt"
@@ -43,7 +43,9 @@ func TestStatefulSetWaitsForItsApplierAndStepsOtherChangesMeanwhile(t *testing.T
 		}
 		return nil
 	})
-	s.waitEntry("rest", func(w *v1alpha1.WorkloadStatus) bool { return w.Phase == v1alpha1.PhasePending && w.Ready == 3 && w.Updated == 3 })
+	s.waitEntry("rest", func(w *v1alpha1.WorkloadStatus) bool {
+		return w.Phase == v1alpha1.PhasePending && w.Ready == 3 && w.Updated == 3
+	})
 	s.wantQuiet()
 
 	s.Apply(repo.Read("web.yaml"), "--server-side")

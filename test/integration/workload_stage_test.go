@@ -1,4 +1,4 @@
-package integration_test
+package integration
 
 import (
 	"fmt"
@@ -37,7 +37,9 @@ func newRolloutStage(t *testing.T, flags ...string) *rolloutStage {
 	return s
 }
 
-func (s *rolloutStage) pinned(digest image.Digest) string { return s.registry.Pinned(stageImage, digest) }
+func (s *rolloutStage) pinned(digest image.Digest) string {
+	return s.registry.Pinned(stageImage, digest)
+}
 
 // push moves the tag to a build whose behaviour the nodes already know.
 func (s *rolloutStage) push(b lab.Behaviour) image.Digest {
