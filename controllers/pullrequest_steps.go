@@ -146,6 +146,11 @@ func (r *proposalPass) settle(ctx context.Context) error {
 	}
 	r.settled = true
 	r.describeMembers()
+	if slices.ContainsFunc(r.session.open, func(other forge.Request) bool {
+		return other.Branch == r.facts.Branch && other.Number != r.facts.Request.Number
+	}) {
+		return errAgain // A later request uses the branch.
+	}
 	return nil
 }
 
