@@ -1,0 +1,96 @@
+// Command bench measures the operator, as a process of its own, against a real
+// API server, a registry and git http-backend, and prints a Markdown table.
+// docs/performance.md describes the method.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"imagetrack.dev/imagetrack/test/lab"
+)
+
+// bench is one run's settings and results.
+type bench struct {
+	scale    float64
+	profiles string
+	table    table
+	// thousand is what the scenario of 10,000 tracks is compared with.
+	thousand *scaling
+}
+
+type scenario struct {
+	name string
+	run  func(*bench, lab.T)
+}
+
+func scenarios() []scenario {
+	return []scenario{
+		{"thousand", (*bench).thousandTracks},
+		{"shared", (*bench).sharedImage},
+		{"files", (*bench).largeRepository},
+		{"unrelated", (*bench).unrelatedObjects},
+		{"large", (*bench).tenThousandTracks},
+	}
+}
+
+func main() {
+	var b bench
+	var names []string
+	for _, s := range scenarios() {
+		names = append(names, s.name)
+	}
+	selection := flag.String("run", strings.Join(names, ","), "the scenarios to run")
+	flag.Float64Var(&b.scale, "scale", 1, "multiply the numbers of tracks, files, pods and Secrets; targets are judged only at 1")
+	flag.StringVar(&b.profiles, "profiles", "", "save the operator's CPU and heap profiles in this `folder`, which slows it a little")
+	flag.Parse()
+
+	selected := strings.Split(*selection, ",")
+	for _, name := range selected {
+		if !slices.Contains(names, name) {
+			fmt.Fprintf(os.Stderr, "there is no scenario %q: choose from %s\n", name, strings.Join(names, ", "))
+			os.Exit(2)
+		}
+	}
+	if flag.NArg() > 0 || b.scale <= 0 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	os.Exit(b.run(selected))
+}
+
+func (b *bench) run(selected []string) (status int) {
+	if runtime.GOOS != "linux" {
+		fmt.Fprintln(os.Stderr, "The benchmark reads /proc, so it runs on Linux only.")
+		return 1
+	}
+	machine, start := describeMachine(), time.Now()
+	for _, s := range scenarios() {
+		if status != 0 || !slices.Contains(selected, s.name) {
+			continue
+		}
+		// Each has servers of its own, so that none pays for another's objects.
+		status = lab.Main(func(t lab.T) int {
+			t.Logf("%4.0f s  %s", time.Since(start).Seconds(), s.name)
+			s.run(b, t)
+			return 0
+		})
+	}
+	fmt.Printf("\n%s\n%s; the run took %s.\n", b.table.markdown(b.scale == 1), machine, time.Since(start).Round(time.Second))
+	return status
+}
+
+// size scales one of the table's numbers.
+func (b *bench) size(n int) int { return max(int(float64(n)*b.scale), 1) }
+
+func must(t lab.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+}

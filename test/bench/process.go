@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"imagetrack.dev/imagetrack/test/lab"
+)
+
+// procField returns what follows "KEY:" in a file under /proc.
+func procField(path, key string) string {
+	data, _ := os.ReadFile(path)
+	for line := range strings.Lines(string(data)) {
+		if name, value, _ := strings.Cut(line, ":"); strings.TrimSpace(name) == key {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+func describeMachine() string {
+	memory, _ := strconv.ParseFloat(strings.TrimSuffix(procField("/proc/meminfo", "MemTotal"), " kB"), 64)
+	loads, _ := os.ReadFile("/proc/loadavg")
+	load, _, _ := strings.Cut(string(loads), " ")
+	return fmt.Sprintf("%d cores (%s) and %.0f GiB, shared with all the servers; %s; load average %s at the start",
+		runtime.NumCPU(), procField("/proc/cpuinfo", "model name"), memory/(1<<20), runtime.Version(), load)
+}
+
+// peakMiB is the most resident memory that the operator has had since it started.
+func (f *fleet) peakMiB() float64 {
+	peak := procField(fmt.Sprintf("/proc/%d/status", f.operator.PID()), "VmHWM")
+	kib, err := strconv.ParseFloat(strings.TrimSuffix(peak, " kB"), 64)
+	must(f.t, err)
+	return kib / 1024
+}
+
+// cpuSeconds is the operator's user and system time since it started.
+func (f *fleet) cpuSeconds() float64 {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", f.operator.PID()))
+	must(f.t, err)
+	const utime, stime, ticksPerSecond = 11, 12, 100
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	var ticks float64
+	for _, field := range []int{utime, stime} {
+		n, err := strconv.ParseFloat(fields[field], 64)
+		must(f.t, err)
+		ticks += n
+	}
+	return ticks / ticksPerSecond
+}
+
+// phase reports progress. If profiles are wanted, it takes one of the CPU over
+// the phase's first seconds, and one of the heap when the caller says that it ends.
+func (f *fleet) phase(name string) (end func()) {
+	start, cpu, done := time.Now(), f.cpuSeconds(), make(chan error, 1)
+	go func() { done <- f.saveProfile(name+".cpu", "profile?seconds=10") }()
+	return func() {
+		f.t.Logf("        %s: %.1f s, %.1f s of CPU, peak %.0f MiB", name, time.Since(start).Seconds(), f.cpuSeconds()-cpu, f.peakMiB())
+		must(f.t, f.saveProfile(name+".heap", "heap"))
+		must(f.t, <-done)
+	}
+}
+
+func (f *fleet) saveProfile(name, query string) error {
+	if f.profiles == "" {
+		return nil
+	}
+	request, err := http.NewRequestWithContext(f.t.Context(), http.MethodGet, "http://"+f.pprof+"/debug/pprof/"+query, http.NoBody)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	profile, err := io.ReadAll(response.Body)
+	if err == nil {
+		lab.WriteFile(f.t, f.profiles, fmt.Sprintf("%d-tracks-%s", len(f.tracks), name), profile)
+	}
+	return err
+}
