@@ -12,6 +12,9 @@ const (
 	AnnotationReject = "imagetrack.dev/reject"
 	// AnnotationSavedStrategy holds a StatefulSet's own update strategy while imagetrack steers it.
 	AnnotationSavedStrategy = "imagetrack.dev/saved-strategy"
+	// AnnotationSteering names the track that steers a StatefulSet and the strategy
+	// that was last written for it. It comes and goes with AnnotationSavedStrategy.
+	AnnotationSteering = "imagetrack.dev/steering"
 	// Finalizer keeps a deleted track until its StatefulSets are released and its pull request is withdrawn.
 	Finalizer = "imagetrack.dev/finalizer"
 	// FieldManager is the name under which the operator writes.
@@ -88,6 +91,7 @@ const (
 	ReasonPushRefused           = "PushRefused"
 	ReasonGitUnavailable        = "GitUnavailable"
 	ReasonForgeUnavailable      = "ForgeUnavailable"
+	ReasonPullRequestRefused    = "PullRequestRefused"
 	ReasonPullRequestEdited     = "PullRequestEdited"
 	ReasonRollbackDeclined      = "RollbackDeclined"
 	ReasonWorkloadNotFound      = "WorkloadNotFound"

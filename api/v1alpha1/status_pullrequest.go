@@ -1,9 +1,5 @@
 package v1alpha1
 
-// ReasonPullRequestRefused is the reason of GitSynced when the forge declines a
-// pull request, or its labels, reviewers or automatic merge.
-const ReasonPullRequestRefused = "PullRequestRefused"
-
 // PullRequestState is where a pull request is in its life.
 type PullRequestState string
 

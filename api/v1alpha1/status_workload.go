@@ -5,10 +5,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// AnnotationSteering names the track that steers a StatefulSet and the strategy
-// that was last written for it. It comes and goes with AnnotationSavedStrategy.
-const AnnotationSteering = "imagetrack.dev/steering"
-
 // Phase is where a workload is on its way to the pin.
 type Phase string
 

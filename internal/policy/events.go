@@ -17,6 +17,7 @@ const (
 	EventIgnored  = "AnnotationIgnored"
 	EventRestored = "Restored"
 	EventRecovery = "Recovered"
+	EventLeftOpen = "PullRequestLeftOpen"
 )
 
 // Event is news for a person.
@@ -42,6 +43,10 @@ func Events(before, after *v1alpha1.ImageTrack) []Event {
 	if c, changed := transition(before, after, v1alpha1.ConditionUpToDate); changed &&
 		(c.Reason == v1alpha1.ReasonPullRequestOpen || c.Reason == v1alpha1.ReasonWaitingForGate) {
 		events = append(events, Event{Finding: Finding{Reason: c.Reason, Message: c.Message}})
+	}
+	if request := OpenPullRequest(before); request != nil && (after.Spec.Git == nil || after.Spec.Git.PullRequest == nil) && OpenPullRequest(after) == nil {
+		events = append(events, Event{Warning: true, Finding: finding(EventLeftOpen,
+			"Without git.pullRequest the track cannot reach the forge, so %s stays open: close it, which rejects nothing", request.URL)})
 	}
 	for _, condition := range []string{v1alpha1.ConditionRetained, v1alpha1.ConditionNodeCacheUsed} {
 		if c, changed := transition(before, after, condition); changed && c.Status == metav1.ConditionFalse {

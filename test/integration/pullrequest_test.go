@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/test/lab"
 )
 
@@ -277,6 +278,13 @@ func leavesNoRequestBehind(w *reviewWorld) {
 	w.deleteTrack("app")
 	w.expectRequests("closed", "closed", "closed")
 	w.waitForDeletion(branch)
+
+	// Only a track that has forgotten its forge cannot clean up, and it says so.
+	w.follow("app", v1alpha1.PullRequest{})
+	w.proposed(4, second)
+	w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.PullRequest = nil })
+	w.waitForEvent(policy.EventLeftOpen, "/pulls/4", "close it")
+	w.waitForDelivery(second)
 }
 
 func (w *reviewWorld) deleteTrack(name string) {
