@@ -32,8 +32,15 @@ type Operator struct {
 // server. Metrics and probes are off unless the flags give them an address.
 func (c *Cluster) StartOperator(t T, flags ...string) *Operator {
 	t.Helper()
+	return c.StartOperatorIn(t, OperatorNamespace, flags...)
+}
+
+// StartOperatorIn is StartOperator for an installation in another namespace,
+// whose ServiceAccount it uses.
+func (c *Cluster) StartOperatorIn(t T, namespace string, flags ...string) *Operator {
+	t.Helper()
 	lifetime := int64(30 * 24 * 3600)
-	token, err := c.Clientset.CoreV1().ServiceAccounts(OperatorNamespace).CreateToken(t.Context(), OperatorAccount,
+	token, err := c.Clientset.CoreV1().ServiceAccounts(namespace).CreateToken(t.Context(), OperatorAccount,
 		&authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: &lifetime}}, metav1.CreateOptions{})
 	must(t, err)
 
@@ -43,7 +50,7 @@ func (c *Cluster) StartOperator(t T, flags ...string) *Operator {
 
 	o := &Operator{API: tap, CacheDir: t.TempDir()}
 	args := []string{
-		"operator", "--kubeconfig=" + c.writeKubeconfig(t, address, token.Status.Token, OperatorNamespace),
+		"operator", "--kubeconfig=" + c.writeKubeconfig(t, address, token.Status.Token, namespace),
 		"--cache-dir=" + o.CacheDir, "--metrics-bind-address=0", "--health-probe-bind-address=0",
 	}
 	// The operator has no credentials but those that a test gives it.
