@@ -25,7 +25,7 @@ func (d *decider) obey() {
 		d.approve(digest)
 	}
 	for _, digest := range d.digestsIn(v1alpha1.AnnotationReject) {
-		Reject(d.track, digest, v1alpha1.RejectedByAnnotation, "the "+v1alpha1.AnnotationReject+" annotation named it", d.Now)
+		Reject(d.track, digest, v1alpha1.RejectedByAnnotation, "imagetrack rollback or the "+v1alpha1.AnnotationReject+" annotation named it", d.Now)
 	}
 }
 
