@@ -87,7 +87,7 @@ linters:
             - {pkg: k8s.io, desc: gitops knows nothing of Kubernetes}
             - {pkg: imagetrack.dev/imagetrack/api, desc: gitops knows nothing of Kubernetes}
         below-the-top:
-          files: [$all, "!**/cmd/imagetrack/*.go", "!**/internal/cli/*.go", "!**/internal/operator/*.go", "!${base-path}/test/**", "!$test"]
+          files: [$all, "!**/cmd/imagetrack/*.go", "!**/internal/cli/*.go", "!**/internal/operator/*.go", "!**/internal/reference/*.go", "!${base-path}/test/**", "!$test"]
           deny:
             - {pkg: imagetrack.dev/imagetrack/controllers, desc: only the operator's wiring imports the controllers}
             - {pkg: imagetrack.dev/imagetrack/internal/operator, desc: only the command line starts the operator}
