@@ -189,7 +189,7 @@ func (g *Goal) fault(track *v1alpha1.ImageTrack) (Verdict, bool) {
 		switch {
 		case w.Phase == v1alpha1.PhaseFailed && w.Digest == g.digest:
 			return verdict(Failed, "%s/%s: %s", w.Kind, w.Name, w.Message), true
-		case w.Reason != "" && (w.Reason != v1alpha1.ReasonRolloutFailed || w.Prepared != g.digest):
+		case w.Reason != "" && w.Reason != v1alpha1.ReasonRolloutFailed, w.PrePull != nil && w.PrePull.Digest == g.digest && w.PrePull.Error != "":
 			return verdict(Troubled, "%s/%s: %s", w.Kind, w.Name, w.Message), true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,14 @@ var (
 	errNotInstalled       = errors.New("this cluster does not know ImageTracks: install imagetrack, or choose another --context")
 	errNameNeedsNamespace = errors.New("a name needs one namespace: pass -n in place of -A")
 )
+
+// withClusterRemedy adds the remedy to a failure to reach the API server, or to sign in.
+func withClusterRemedy(err error) error {
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable || apierrors.IsUnauthorized(err) {
+		return fmt.Errorf("%w: check that kubectl reaches the cluster, or choose another --context", err)
+	}
+	return err
+}
 
 // clusterFlags are kubectl's ways to name a cluster and a namespace.
 type clusterFlags struct {

@@ -10,6 +10,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/action"
+	"imagetrack.dev/imagetrack/internal/workload"
 )
 
 // Completion is silent about errors, since the shell would show them in the middle of a line.
@@ -70,4 +71,14 @@ func (f *clusterFlags) completeWorkloads(kinds ...v1alpha1.WorkloadKind) cobra.C
 		}
 		return offer(names, typed)
 	}
+}
+
+// completePatients offers what doctor examines.
+func (f *clusterFlags) completePatients(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	names, _ := f.completeWorkloads(workload.Kinds()...)(command, args, typed)
+	tracks, _ := f.completeTracks(command, args, "")
+	for _, track := range tracks {
+		names = append(names, "imagetrack/"+track)
+	}
+	return offer(names, typed)
 }

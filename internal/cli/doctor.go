@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"imagetrack.dev/imagetrack/internal/doctor"
-	"imagetrack.dev/imagetrack/internal/workload"
 )
 
 // doctorOutput is the findings for programs.
@@ -35,7 +34,7 @@ The exit status is 1 if something is broken, and 0 if there are only warnings.`,
   # Examine the whole cluster
   imagetrack doctor -A`,
 		Args:              arguments(0, 2),
-		ValidArgsFunction: f.completeWorkloads(workload.Kinds()...),
+		ValidArgsFunction: f.completePatients,
 		RunE: func(command *cobra.Command, args []string) error {
 			kind, name := kindAndName(args, kindTrack)
 			if kind == "" {

@@ -92,6 +92,7 @@ func readCluster(ctx context.Context, objects *migrate.Objects, f *clusterFlags,
 	if err != nil {
 		return fmt.Errorf("%w; for files, name a PATH", err)
 	}
+	objects.Namespace = c.namespace
 	for _, kind := range migrate.Kinds() {
 		mapping, err := c.RESTMapper().RESTMapping(kind)
 		if apimeta.IsNoMatchError(err) {

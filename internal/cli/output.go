@@ -30,7 +30,9 @@ func (f *outputFormat) Set(value string) error {
 
 func (f *outputFormat) addTo(command *cobra.Command) {
 	command.Flags().VarP(f, "output", "o", "Output format: json or yaml")
-	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("output", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return offer([]string{"json", "yaml"}, typed)
+	})
 }
 
 func encode[T any](out io.Writer, format outputFormat, value T) error {

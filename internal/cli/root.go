@@ -38,10 +38,15 @@ func (e exitError) Unwrap() error { return e.err }
 // 2 for an error, unless the command chooses another.
 func Main(ctx context.Context, version string, args []string, streams Streams) int {
 	root := NewRoot(version)
-	if strings.HasPrefix(filepath.Base(args[0]), "kubectl-") {
+	program, args := filepath.Base(args[0]), args[1:]
+	switch {
+	case strings.HasPrefix(program, "kubectl-"):
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl imagetrack"}
+	case strings.HasPrefix(program, "kubectl_complete-"):
+		// kubectl runs a program of this name to complete a plugin's arguments.
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
-	root.SetArgs(args[1:])
+	root.SetArgs(args)
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
@@ -52,7 +57,7 @@ func Main(ctx context.Context, version string, args []string, streams Streams) i
 	}
 	exit := exitError{status: 2, err: err}
 	if errors.As(err, &exit); exit.err != nil {
-		_, _ = fmt.Fprintln(streams.Err, "error:", err)
+		_, _ = fmt.Fprintln(streams.Err, "error:", withClusterRemedy(err))
 	}
 	return exit.status
 }
@@ -63,8 +68,13 @@ func NewRoot(version string) *cobra.Command {
 		version = info.Main.Version
 	}
 	root := &cobra.Command{
-		Use:           "imagetrack",
-		Short:         "Follow image tags, pin their digests, and roll them out safely",
+		Use:   "imagetrack",
+		Short: "Follow image tags, pin their digests, and roll them out safely",
+		Long: `Follow image tags, pin their digests in Git or in workloads, and roll them out safely.
+
+The exit status is 0 for success, 1 if what was asked for did not come about, and
+2 for an error such as a bad flag or an unreachable cluster. Colour appears only on
+a terminal, and never while NO_COLOR is set.`,
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -72,7 +82,16 @@ func NewRoot(version string) *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, command.CommandPath())
 	})
-	root.AddCommand(operatorCommand())
-	root.AddCommand(commands()...)
+	addGroup(root, "Start", pinCommand(), initCommand(), migrateCommand(), operatorCommand())
+	addGroup(root, "See", statusCommand(), historyCommand(), doctorCommand())
+	addGroup(root, "Act", reconcileCommand(), approveCommand(), rollbackCommand(), suspendCommand(), resumeCommand(), releaseCommand())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
 }

@@ -75,7 +75,7 @@ func (f *statusFlags) run(command *cobra.Command, args []string) error {
 // follow redraws a terminal, and appends each changed view to anything else.
 func (f *statusFlags) follow(ctx context.Context, out printer, show view, read func() (view, error)) (err error) {
 	layout := map[outputFormat]string{"": "%s\n", "json": "%s", "yaml": "---\n%s"}[f.output]
-	for start, last := time.Now(), ""; err == nil; show, err = read() {
+	for start, last := time.Now(), ""; err == nil && ctx.Err() == nil; show, err = read() {
 		// Ages that merely grow are no change.
 		if frame := render(out, show, start); out.terminal && f.output == "" {
 			out.printf("\x1b[H\x1b[J%s", render(out, show, time.Now()))

@@ -58,7 +58,8 @@ func (d trackDetail) print(p printer, now time.Time) {
 	for _, c := range status.Candidates {
 		s.add("Gate", yellow, "%s@%s waits for %s: %s", c.Tag, c.Digest.Short(), c.WaitingFor, c.Message)
 	}
-	if len(status.Candidates) == 0 && policy.OpenPullRequest(track) == nil {
+	// The other reasons have lines of their own.
+	if c := policy.Condition(track, v1alpha1.ConditionUpToDate); c != nil && (c.Reason == v1alpha1.ReasonRejected || c.Reason == v1alpha1.ReasonHeld || status.HoldBlocked != "") {
 		s.fault("Up to date", track, v1alpha1.ConditionUpToDate, yellow)
 	}
 	if pin := status.Pin; pin != nil {

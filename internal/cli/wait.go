@@ -96,6 +96,8 @@ type waiter struct {
 	last    action.Verdict
 	// since is when the verdict's state last changed.
 	since time.Time
+	// unread is why track is out of date.
+	unread error
 }
 
 func (w *waiter) run(ctx context.Context, timeout time.Duration) error {
@@ -115,13 +117,30 @@ func (w *waiter) run(ctx context.Context, timeout time.Duration) error {
 			return exitError{status: 1, err: errors.New("interrupted; the operator carries on")}
 		case <-time.After(pollPeriod):
 		}
-		// Any other error may pass, as when the API server restarts.
-		if track, err := w.cluster.track(ctx, w.track.Name); err == nil {
-			w.track = track
-		} else if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		if err := w.refresh(ctx); err != nil {
 			return exitError{status: 1, err: err}
 		}
 	}
+}
+
+// refresh outlasts an error that may pass, as when the API server restarts.
+func (w *waiter) refresh(ctx context.Context) error {
+	track, err := w.cluster.track(ctx, w.track.Name)
+	switch {
+	case apierrors.IsNotFound(err) || apierrors.IsForbidden(err):
+		return err
+	case err != nil:
+		if w.unread == nil && ctx.Err() == nil {
+			w.out.printf("  Trying again to read the track: %v\n", err)
+		}
+	case w.unread != nil:
+		// A fault that could not be watched has not been seen to last.
+		w.track, w.since = track, time.Now()
+	default:
+		w.track = track
+	}
+	w.unread = err
+	return nil
 }
 
 func (w *waiter) note(verdict action.Verdict) {
@@ -136,6 +155,10 @@ func (w *waiter) note(verdict action.Verdict) {
 
 func (w *waiter) failure(timedOut bool) error {
 	switch lasted := time.Since(w.since); {
+	case w.unread != nil && timedOut:
+		return fmt.Errorf("--timeout ran out, and the outcome is unknown: %w", w.unread)
+	case w.unread != nil:
+		return nil
 	case w.last.State == action.Failed, w.last.State == action.Troubled && lasted > troubleLimit:
 		return errors.New(w.last.Message)
 	case w.last.State == action.Unanswered && (timedOut || lasted > answerLimit):

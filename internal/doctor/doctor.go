@@ -74,11 +74,11 @@ type Pod struct {
 // Examine lists a workload's problems.
 func Examine(w *Workload, now time.Time) []Finding {
 	e := examination{Workload: w, now: now, findings: findings{namespace: w.Namespace, object: w.Kind + "/" + w.Name}}
-	e.statefulSet()
+	stuck := e.statefulSet()
 	for _, pod := range w.Pods {
 		if pod.DeletionTimestamp != nil {
 			e.terminating(pod)
-		} else {
+		} else if !stuck[pod.Name] {
 			e.failing(pod)
 		}
 	}

@@ -15,10 +15,11 @@ import (
 	"imagetrack.dev/imagetrack/internal/rollout"
 )
 
-func (e *examination) statefulSet() {
+// statefulSet returns the pods that fail on an earlier template, whose own faults no longer matter.
+func (e *examination) statefulSet() (stuck map[string]bool) {
 	set := e.Set
 	if set == nil || set.Status.ObservedGeneration < set.Generation {
-		return
+		return nil
 	}
 	strategy := set.Spec.UpdateStrategy
 	partition := ptr.Deref(ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)
@@ -34,11 +35,13 @@ func (e *examination) statefulSet() {
 	outdated := slices.DeleteFunc(slices.Clone(e.Pods), func(p Pod) bool {
 		return p.Labels[appsv1.StatefulSetRevisionLabel] == set.Status.UpdateRevision || p.DeletionTimestamp != nil
 	})
+	stuck = map[string]bool{}
 	for _, pod := range outdated {
 		held := e.position(pod) < partition
 		switch ready := rollout.NewPod(pod.Pod).Ready; {
 		case !ready && (set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement || held || onDelete):
 			e.stuck(pod, held, partition)
+			stuck[pod.Name] = true
 		case e.Steered:
 		case held:
 			e.add(Finding{
@@ -53,6 +56,7 @@ func (e *examination) statefulSet() {
 			}, "pod %s runs %s", pod.Name, pod.images())
 		}
 	}
+	return stuck
 }
 
 // position is the pod's ordinal less ordinals.start, which the partition counts from.
