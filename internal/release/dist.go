@@ -64,6 +64,7 @@ func (r *release) writeArchive(ctx context.Context, platform v1.Platform) (check
 	data, err := archive(
 		entry{tar.Header{Name: "imagetrack", Mode: 0o755}, binary},
 		entry{tar.Header{Name: "kubectl-imagetrack", Mode: 0o755, Typeflag: tar.TypeSymlink, Linkname: "imagetrack"}, nil},
+		entry{tar.Header{Name: "kubectl_complete-imagetrack", Mode: 0o755, Typeflag: tar.TypeSymlink, Linkname: "imagetrack"}, nil},
 		entry{tar.Header{Name: "LICENSE", Mode: 0o644}, license},
 	)
 	if err != nil {
