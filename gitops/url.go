@@ -100,8 +100,9 @@ func (e endpoint) webHost() string {
 	}
 }
 
-// Identify returns HOST/PATH, which is the same for the HTTPS, SSH and scp
-// spellings of one repository. It leaves the port out, since those differ.
+// Identify returns HOST[:PORT]/PATH, which is the same for the HTTPS, SSH and scp
+// spellings of one repository. An unusual port counts, as it may be another
+// server's, whose tracks must neither wait for this one nor claim its files.
 // Local paths and file:// are refused.
 func Identify(url string) (string, error) {
 	e, err := parseEndpoint(url)
@@ -111,6 +112,9 @@ func Identify(url string) (string, error) {
 	host, path := e.webHost(), strings.TrimSuffix(strings.Trim(e.path, "/"), ".git")
 	if host == "dev.azure.com" {
 		path = strings.Replace(strings.TrimPrefix(path, "v3/"), "/_git/", "/", 1)
+	}
+	if e.port != "22" && e.port != "80" && e.port != "443" {
+		host = net.JoinHostPort(host, e.port)
 	}
 	return host + "/" + strings.TrimSuffix(path, "/"), nil
 }

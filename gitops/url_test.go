@@ -11,7 +11,8 @@ func TestSpellingsOfOneRepositoryHaveOneIdentity(t *testing.T) {
 			"https://github.com/team/deploy", "https://bot@GitHub.com:443/team/deploy.git/", "git@github.com:team/deploy.git",
 			"github.com:/team/deploy", "ssh://git@github.com/team/deploy.git", "ssh://git@ssh.github.com:443/team/deploy",
 		},
-		"git.example.com/a/b/c":          {"http://git.example.com:3000/a/b/c.git", "ssh://git@git.example.com:2222/a/b/c"},
+		"git.example.com/a/b/c":          {"http://git.example.com/a/b/c.git", "ssh://git@git.example.com:22/a/b/c"},
+		"git.example.com:3000/a/b/c":     {"http://git.example.com:3000/a/b/c.git", "https://git.example.com:3000/a/b/c"},
 		"dev.azure.com/org/project/repo": {"https://org@dev.azure.com/org/project/_git/repo", "git@ssh.dev.azure.com:v3/org/project/repo"},
 		"::1/repo":                       {"http://[::1]:80/repo", "git@[::1]:repo.git"},
 	} {

@@ -263,3 +263,18 @@ func TestATrackWithoutDestinationReportsItsPin(t *testing.T) {
 		return s.Pin.Digest == other && len(s.History) == 1 && s.History[0].Digest == other
 	})
 }
+
+func TestTwoServersOnOneHostAreTwoRepositories(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, lab.GitOptions{})
+	w.start()
+	twinServer := lab.StartGit(t, lab.GitOptions{})
+	twin := twinServer.Create("team/deploy", lab.Files{"app.yaml": podManifest(w.registry.Ref(devTag))})
+	track := w.track("twin", devTag)
+	track.Spec.Git = &v1alpha1.Git{URL: twin.URL}
+	w.ns.Create(track)
+	twin.WaitFor("app.yaml", w.manifest(w.first))
+
+	twinServer.Intercept(lab.Hang)
+	w.advance()
+}
