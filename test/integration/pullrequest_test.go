@@ -51,7 +51,7 @@ func opensUpdatesAndMerges(w *reviewWorld) {
 	second := w.registry.Push(devTag, lab.Image{Labels: map[string]string{"org.opencontainers.image.version": "2.0 @maintainer fixes #1 [skip ci]"}})
 	branch := w.proposed(1, second)
 	pull := w.base.Pull(1)
-	w.waitForFalse(v1alpha1.ConditionUpToDate, v1alpha1.ReasonPullRequestOpen, pull.HTMLURL)
+	w.waitForFalse(v1alpha1.ConditionUpToDate, v1alpha1.ReasonPullRequestOpen, w.base.Name+"/pulls/1")
 	w.ns.WaitForCondition("app", v1alpha1.ConditionReady, "True", "")
 	w.waitForBody(1, w.first.Short(), string(second), "app.yaml", "Deployment/web", "`2.0__maintainer_fixes__1__skip_ci_`")
 	w.expect("the label and the reviewer", []string{"release", lab.GiteaAdmin}, []string{pull.Labels[0].Name, pull.RequestedReviewers[0].UserName})

@@ -237,11 +237,14 @@ func TestAllowedHostsCoverEveryWayOut(t *testing.T) {
 		ns.Create(track)
 	}
 	for name := range ways {
-		lab.WaitFor(ns, name, name+" to be refused", func(track *v1alpha1.ImageTrack) error {
-			return lacksWords(fmt.Sprint(track.Status.Conditions), outsideHost, "--allowed-hosts")
-		})
-		if name != "mirror" {
-			ns.WaitForCondition(name, v1alpha1.ConditionStalled, metav1.ConditionTrue, v1alpha1.ReasonHostNotAllowed)
+		switch name {
+		case "mirror":
+			awaitExplained(t, ns, name, v1alpha1.ConditionRetained, v1alpha1.ReasonRetentionFailed, outsideHost+" is not in the operator's --allowed-hosts")
+		case "forge-redirect":
+			// A forge's token follows no redirect to another host, allowed or not.
+			awaitExplained(t, ns, name, v1alpha1.ConditionReady, v1alpha1.ReasonPullRequestRefused, "redirects to http://"+outsideHost)
+		default:
+			awaitExplained(t, ns, name, v1alpha1.ConditionReady, v1alpha1.ReasonHostNotAllowed, outsideHost+" is not in the operator's --allowed-hosts")
 		}
 	}
 	if requests := outside.Requests(); len(requests) > 0 {
