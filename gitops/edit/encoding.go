@@ -3,6 +3,7 @@ package edit
 import (
 	"bytes"
 	"encoding/binary"
+	"regexp"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -101,4 +102,15 @@ func (e encoding) offsets(data []byte) func(int) int {
 		}
 		return inData
 	}
+}
+
+var innerBOM = regexp.MustCompile(`(\r\n|\r|\n)\x{feff}`)
+
+// hideInnerBOMs turns the mark that each of several joined files begins with into
+// spaces at the end of the line before, which keeps all later offsets.
+func hideInnerBOMs(text string) string {
+	if !strings.Contains(text, "\ufeff") {
+		return text
+	}
+	return innerBOM.ReplaceAllString(text, "   $1")
 }

@@ -42,7 +42,7 @@ func read(path string, data []byte) file {
 	if len(data) > MaxFileSize {
 		return file{index: Index{tooLarge: true}}
 	}
-	f := file{text: enc.decode(data), encoding: enc}
+	f := file{text: hideInnerBOMs(enc.decode(data)), encoding: enc}
 	found, err := format.finder.find(f.text)
 	if err != nil {
 		f.index.left = mentions(f.text, "the file is left alone: "+plaintext.Line(err.Error(), 240))

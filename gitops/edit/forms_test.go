@@ -179,7 +179,7 @@ var dockerfileForms = []form{
 	{name: "unterminated heredoc", path: "Dockerfile", text: "FROM APP:dev\nRUN <<EOF\n", skipped: []string{"not a valid Dockerfile"}},
 }
 
-var allForms = [][]form{spellings, splitForms, sharedValues, markedForms, embeddedForms, templateForms, dockerfileForms}
+var allForms = [][]form{spellings, splitForms, sharedValues, markedForms, embeddedForms, templateForms, dockerfileForms, everydayForms}
 
 func TestEachFormIsPinnedOrReported(t *testing.T) {
 	for _, forms := range allForms {

@@ -41,6 +41,7 @@ func BenchmarkApply(b *testing.B) {
 		{"block", "a.yaml", "a: |\n", "  - {repository: " + app + ", tag: dev}\n", ""},
 		{"json", "a.json", "[", `{"image":"` + ref + `"},`, "1]"},
 		{"template", "a.tpl", "", "{{ if .x }}\n- image: " + ref + "\n", ""},
+		{"template-line", "a.tpl", "a: [", "{image: " + ref + "}, ", "]\n"},
 		{"dockerfile", "Dockerfile", "", "FROM " + ref + "\n", ""},
 	} {
 		for _, size := range []int{1 << 19, 4 << 20} {

@@ -13,8 +13,8 @@ var (
 	unquotedAction = regexp.MustCompile(`(?:^|[\r\n]|[:-][ \t])[ \t]*\{\{`)
 	// keyLine captures the indentation with any dashes, the key, and the rest.
 	keyLine = regexp.MustCompile(`^([ \t\x01]*(?:-[ \t]+)*)["']?([\w.-]+)["']?[ \t]*:(?:[ \t]+(.*))?$`)
-	// literal captures a plain, double-quoted or single-quoted value, and what may follow it.
-	literal = regexp.MustCompile(`^(?:([^\s"'\x01]+)|"([^"\\\x01]+)"[ \t\x01]*?|'([^'\x01]+)'[ \t\x01]*?)(?:[ \t]+(#.*)?)?$`)
+	// opensValue matches what follows a key whose value is on a later line.
+	opensValue = regexp.MustCompile(`^(?:[|>][-+]?)?[ \t]*(#.*)?$`)
 )
 
 func hasActionLine(text string) bool {
@@ -50,6 +50,8 @@ type template struct {
 	parents []templateKey
 	// root stands above the keys of a document.
 	root templateKey
+	// open is an image key that waits for its value on the next line.
+	open *literal
 }
 
 type templateKey struct {
@@ -81,49 +83,66 @@ func (t *template) closeObject(k *templateKey) {
 }
 
 func (t *template) line(start int, line string) {
-	match := keyLine.FindStringSubmatch(line)
-	if match == nil {
-		t.record(line)
-		return
+	var found []literal
+	switch match := keyLine.FindStringSubmatch(line); {
+	case match != nil:
+		found = t.keyLine(line, match[1], match[2], match[3])
+	case strings.HasPrefix(strings.TrimLeft(line, " \t"+action)+"#", "#"):
+	case t.open != nil && len(line)-len(strings.TrimLeft(line, " ")) > t.parent().column:
+		found, t.open = t.open.valueIn(line, len(line)-len(strings.TrimLeft(line, " \t"))), nil
+	default:
+		found, t.open = flowLiterals(line, 0, t.parent().name), nil
 	}
-	indent, key, rest := match[1], match[2], match[3]
-	t.leave(len(indent))
-	parent := &t.root
+	done := 0
+	for _, l := range found {
+		t.record(line[done:l.offset])
+		t.add(l, &value{text: l.text, raw: l.text, start: start + l.offset, index: t.record(l.text)})
+		done = l.offset + len(l.text)
+	}
+	t.record(line[done:])
+}
+
+func (t *template) parent() *templateKey {
 	if n := len(t.parents); n > 0 {
-		parent = &t.parents[n-1]
+		return &t.parents[n-1]
 	}
+	return &t.root
+}
+
+func (t *template) keyLine(line, indent, key, rest string) []literal {
+	t.leave(len(indent))
+	parent := t.parent()
 	if strings.Contains(indent, "-") {
 		t.closeObject(parent)
 	}
-	text, offset, m := literalIn(rest)
-	switch key {
-	case "apiVersion":
-		parent.apiVersion = text
-	case "kind":
-		parent.kind = text
+	entry := literal{key: key, parent: parent.name}
+	t.open = nil
+	if match := opensValue.FindStringSubmatch(rest); match != nil {
+		if entry.marker = parseMarker(match[1]); isImageKey(key) {
+			t.open = &entry
+		}
 	}
-	offset += len(line) - len(rest)
-	t.record(line[:offset])
-	v := &value{text: text, raw: text, start: start + offset, index: t.record(text)}
-	t.record(line[offset+len(text):])
-	if text != "" && !m.ignore && (isImageKey(key) || m.pin || m.part == partWhole) {
-		if s := wholeSite(v, "", wholeRules{key == "image" && isContainersKey(parent.name), m}); s != nil {
+	found := entry.valueIn(line, len(line)-len(rest))
+	switch {
+	case len(found) == 0 && startsFlow(rest):
+		found = flowLiterals(line, len(line)-len(rest), key)
+	case len(found) == 0:
+		found = flowLiterals(line, len(indent), parent.name)
+	case key == "apiVersion":
+		parent.apiVersion = found[0].text
+	case key == "kind":
+		parent.kind = found[0].text
+	}
+	t.parents = append(t.parents, templateKey{name: key, column: len(indent), firstSite: len(t.sites)})
+	return found
+}
+
+func (t *template) add(l literal, v *value) {
+	if m := l.marker; !m.ignore && (isImageKey(l.key) || m.pin || m.part == partWhole) {
+		if s := wholeSite(v, "", wholeRules{l.key == "image" && isContainersKey(l.parent), m}); s != nil {
 			t.sites = append(t.sites, s)
 		}
 	}
-	t.parents = append(t.parents, templateKey{name: key, column: len(indent), firstSite: len(t.sites)})
-}
-
-// literalIn returns the literal value at the start of rest, if there is one.
-func literalIn(rest string) (text string, offset int, m marker) {
-	match := literal.FindStringSubmatch(rest)
-	if match == nil {
-		return "", 0, marker{}
-	}
-	if match[1] == "" {
-		offset = 1
-	}
-	return match[1] + match[2] + match[3], offset, parseMarker(match[4])
 }
 
 // maskActions hides everything between {{ and }}, so that no text in an action or

@@ -87,7 +87,7 @@ type entry struct {
 	merged bool
 }
 
-func (e entry) name() string { return strings.TrimPrefix(e.key.scalar(), "\ufeff") }
+func (e entry) name() string { return e.key.scalar() }
 
 type entries []entry
 
