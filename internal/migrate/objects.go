@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -88,13 +89,25 @@ func (o *Objects) Read(source string, data []byte) {
 		return
 	}
 	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096)
+	for _, part := range documentStart.Split(string(data), -1) {
+		if mentionsTool([]byte(part)) {
+			o.readPart(source, part)
+		}
+	}
+}
+
+// documentStart splits a stream, so that a broken document does not hide the later ones.
+var documentStart = regexp.MustCompile(`(?m)^\x{feff}?---(\s|$)`)
+
+// readPart reads one YAML document, or several JSON values in a row.
+func (o *Objects) readPart(source, text string) {
+	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096)
 	for {
 		var document json.RawMessage
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return
 		} else if err != nil {
-			o.set.LeaveOut(source, "the rest of it does not parse (%v); if it is a template, render it first", err)
+			o.set.LeaveOut(source, "a document in it does not parse (%v); if it is a template, render it first", err)
 			return
 		}
 		o.add(source, document)

@@ -62,7 +62,7 @@ func ForWorkloads(workloads []Workload) *Set {
 				continue
 			}
 			d := found.add(w.Namespace, ref, w.String())
-			if len(d.Track.Spec.Workloads) == maxWorkloads {
+			if len(d.Track.Spec.Workloads) == maxWorkloads && !d.patches(w) {
 				set.LeaveOut(w.String(), "a track names at most %d workloads; give the track for %s a label selector", maxWorkloads, d.Track.Spec.Image)
 				continue
 			}

@@ -1,6 +1,8 @@
 package scaffold
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -35,11 +37,14 @@ func (w *Workload) applier() string {
 
 // Patch makes the draft's track patch a workload.
 func (d *Draft) Patch(w *Workload) {
-	selector := v1alpha1.WorkloadSelector{Kind: w.Kind, Name: w.Name}
-	if list := d.Track.Spec.Workloads; len(list) == 0 || list[len(list)-1] != selector {
-		d.Track.Spec.Workloads = append(list, selector)
+	if !d.patches(w) {
+		d.Track.Spec.Workloads = append(d.Track.Spec.Workloads, v1alpha1.WorkloadSelector{Kind: w.Kind, Name: w.Name})
 	}
 	if applier := w.applier(); applier != "" {
 		d.Notef("%s applies %s/%s and would undo a patch: add spec.git, so that pins go to its repository.", applier, w.Kind, w.Name)
 	}
+}
+
+func (d *Draft) patches(w *Workload) bool {
+	return slices.Contains(d.Track.Spec.Workloads, v1alpha1.WorkloadSelector{Kind: w.Kind, Name: w.Name})
 }

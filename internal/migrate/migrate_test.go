@@ -1,0 +1,146 @@
+package migrate_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/yaml"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/migrate"
+)
+
+// conversion is an input, the spec of the one track that it becomes, if any, and a part of what is said about it.
+type conversion struct{ input, spec, says string }
+
+func check(t *testing.T, conversions map[string]conversion) {
+	t.Helper()
+	for name, c := range conversions {
+		t.Run(name, func(t *testing.T) {
+			objects := migrate.Objects{Namespace: "dev"}
+			objects.Read("input", []byte(c.input))
+			set := objects.Convert()
+			var want, got []v1alpha1.ImageTrackSpec
+			if c.spec != "" {
+				if err := yaml.UnmarshalStrict([]byte("[{"+c.spec+"}]"), &want); err != nil {
+					t.Fatal(err)
+				}
+			}
+			said := strings.Join(set.LeftOut, "\n")
+			for _, d := range set.Drafts {
+				got, said = append(got, d.Track.Spec), said+strings.Join(d.Notes, "\n")
+			}
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+			if !strings.Contains(said, c.says) || c.says == "" && said != "" {
+				t.Errorf("it says %q, want %q", said, c.says)
+			}
+		})
+	}
+}
+
+func document(apiVersion, kind, metadata, spec string) string {
+	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {%s}\nspec: {%s}\n", apiVersion, kind, metadata, spec)
+}
+
+func TestFlux(t *testing.T) {
+	const group, semver = "image.toolkit.fluxcd.io/v1", "policy: {semver: {range: 1.x}}"
+	images := func(repository, policy string) string {
+		return document(group, "ImageRepository", "name: app", "image: app, "+repository) +
+			document(group, "ImagePolicy", "name: app", "imageRepositoryRef: {name: app}, "+policy)
+	}
+	automation := func(spec string) string {
+		return document(group, "ImageUpdateAutomation", "name: bot", "sourceRef: {name: deploy}, "+spec)
+	}
+	source := func(spec string) string {
+		return document("source.toolkit.fluxcd.io/v1", "GitRepository", "name: deploy", "url: 'https://git/d', "+spec)
+	}
+	policy := func(spec string) string { return images("", spec) + automation("") + source("ref: {branch: main}") }
+	const git, selects = "git: {url: 'https://git/d', branch: main}, ", "image: app, select: {semver: 1.x}, "
+	check(t, map[string]conversion{
+		"one tag":           {policy(`filterTags: {pattern: '^(v1\.2)$'}, policy: {alphabetical: {order: desc}}`), git + "image: 'app:v1.2'", ""},
+		"a dot is no tag":   {policy(`filterTags: {pattern: '^v1.2$'}, policy: {alphabetical: {}}`), git + "image: app, select: {pattern: '^v1.2$', order: Alphabetical}", ""},
+		"no filter":         {policy("policy: {numerical: {}}"), git + "image: app, select: {pattern: '.*', order: Numerical}", ""},
+		"numbered group":    {policy(`filterTags: {pattern: '(?:a)(?P<order>b)\((\d+)', extract: '${2}'}, policy: {numerical: {}}`), git + `image: app, select: {pattern: '(?:a)(b)\((?P<order>\d+)', order: Numerical}`, ""},
+		"extracted version": {policy(`filterTags: {pattern: '^rel-(?P<v>.*)$', extract: $v}, ` + semver), git + "image: app, select: {pattern: '^rel-(?P<order>.*)$', semver: 1.x}", ""},
+		"unknown group":     {policy(`filterTags: {pattern: '(a)', extract: $b}, ` + semver), "", "names no group"},
+		"broken pattern":    {policy(`filterTags: {pattern: '('}, ` + semver), "", "does not compile"},
+		"broken range":      {policy("policy: {semver: {range: soon}}"), "", "soon"},
+		"no policy":         {policy("policy: {}"), "", "no semver"},
+		"cloud identity":    {images("provider: aws, suspend: true, interval: 10ms", semver), selects + "registry: {provider: aws}, suspend: true, interval: 1s", "--cloud-auth"},
+		"exclusions":        {images("exclusionList: [rc]", semver), selects, "exclusionList"},
+		"default branch":    {images("", semver) + automation("") + source(""), selects + "git: {url: 'https://git/d', branch: master}", ""},
+		"checkout wins": {
+			images("", semver) + automation("git: {checkout: {ref: {branch: dev}}, push: {branch: dev}}") + source("ref: {tag: v1}"), selects + "git: {url: 'https://git/d', branch: dev}", "",
+		},
+		"two folders": {
+			images("", semver) + automation("update: {path: ./a}") + automation("update: {path: b/}") + source("ref: {name: refs/heads/main}"),
+			selects + "git: {url: 'https://git/d', branch: main, paths: [a, b]}", "",
+		},
+		"two branches": {policy(semver) + automation("git: {checkout: {ref: {branch: dev}}}"), git + selects, "writes elsewhere"},
+		"no source":    {images("", semver) + automation(""), selects, "GitRepository deploy is not in the input"},
+		"malformed":    {document(group, "ImagePolicy", "name: app", "policy: []"), "", "malformed"},
+		"a broken document among sound ones": {
+			"apiVersion: " + group + "\nspec: [\n" + policy(semver), git + selects, "does not parse",
+		},
+		"flow style and JSON": {
+			"--- {apiVersion: " + group + ", kind: ImageRepository, metadata: {name: app}, spec: {image: app}}\n---\n" +
+				`{"kind": "ConfigMap"} {"apiVersion": "` + group + `", "kind": "ImagePolicy", "metadata": {"name": "app"},` + "\n\t" +
+				`"spec": {"imageRepositoryRef": {"name": "app"}, "policy": {"semver": {"range": "1.x"}}}}`,
+			selects, "No ImageUpdateAutomation",
+		},
+	})
+}
+
+func annotations(prefix string, pairs ...string) string {
+	text := ""
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, " ")
+		text += fmt.Sprintf("%s%s: %q, ", prefix, key, value)
+	}
+	return "name: app, annotations: {" + text + "}"
+}
+
+func TestArgoCDImageUpdater(t *testing.T) {
+	const prefix = "argocd-image-updater.argoproj.io/"
+	application := func(source string, settings ...string) string {
+		return document("argoproj.io/v1alpha1", "Application", annotations(prefix, settings...), "source: {repoURL: 'https://git/d', "+source+"}")
+	}
+	const git = "git: {url: 'https://git/d', secretRef: {name: git-auth}"
+	check(t, map[string]conversion{
+		"defaults":       {application("", "image-list app"), git + "}, image: app, select: {semver: '*'}", "Remove the image overrides"},
+		"for all":        {application("", "image-list a=host:5000/app:dev", "update-strategy digest"), git + "}, image: 'host:5000/app:dev'", "git-auth"},
+		"digest of what": {application("", "image-list a=app", "a.update-strategy digest"), "", "needs a tag"},
+		"one tag":        {application("", "image-list a=app", "a.update-strategy newest-build", "a.allow-tags regexp:^dev$"), git + "}, image: 'app:dev'", "git-auth"},
+		"newest build":   {application("", "image-list a=app", "a.update-strategy latest"), "", "no equivalent"},
+		"bad filter":     {application("", "image-list a=app", "a.allow-tags v1"), "", "neither any nor regexp"},
+		"tag revision":   {application("targetRevision: v1.2.0", "image-list app:~1"), git + "}, image: app, select: {semver: '~1'}", "is no branch"},
+		"second branch":  {application("path: a", "image-list app:~1", "git-branch main:up", "write-back-target kustomization:/b"), git + ", branch: main, paths: [b], pullRequest: {}}, image: app, select: {semver: '~1'}", "pull requests"},
+		"chart only":     {application("chart: app", "image-list app:~1"), "image: app, select: {semver: '~1'}", "no Git source"},
+		"script secret":  {application("chart: app", "image-list a=app:~1", "a.pull-secret ext:/login"), "image: app, select: {semver: '~1'}", "Not carried over: the pull-secret"},
+		"no images":      {application("", "write-back-method git"), "", ""},
+		"a template":     {document("argoproj.io/v1alpha1", "ApplicationSet", annotations(prefix, "image-list app"), ""), "", "Applications that it generates"},
+	})
+}
+
+func TestKeel(t *testing.T) {
+	workload := func(image string, settings ...string) string {
+		return document("apps/v1", "DaemonSet", annotations("keel.sh/", settings...), fmt.Sprintf("template: {spec: {containers: [{image: %q}]}}", image))
+	}
+	const patches = "workloads: [{kind: DaemonSet, name: app}], "
+	check(t, map[string]conversion{
+		"never":        {workload("app:1.2.3", "policy never"), "", ""},
+		"force":        {workload("app", "policy force"), patches + "image: 'app:latest'", "Without matchTag"},
+		"patch":        {workload("app:1.2.3", "policy patch", "pollSchedule @hourly"), patches + "image: app, select: {semver: '>=1.2.3 <1.3.0'}, interval: 1h", ""},
+		"major":        {workload("app:v1.2.3", "policy major", "approvals 1"), patches + "image: app, select: {semver: '>=1.2.3'}, gates: {approval: true}", ""},
+		"all":          {workload("app:1.2.3", "policy all", "imagePullSecret pull"), patches + "image: app, select: {semver: '>=1.2.3-0'}, registry: {secretRef: {name: pull}}", ""},
+		"other tag":    {workload("app:dev", "policy regexp:^b-(?P<compare>.*)"), patches + "image: app, select: {pattern: '^b-(?P<order>.*)', order: Alphabetical}", "set one by hand"},
+		"unknown":      {workload("app:1", "policy newest"), "", "unknown"},
+		"only digest":  {workload("app@sha256:"+strings.Repeat("a", 64), "policy force"), "", "no tag to follow"},
+		"Helm values":  {"keel: {policy: all}\n", "", "Helm values"},
+		"a bare patch": {document("apps/v1", "Deployment", annotations("keel.sh/", "policy all"), ""), "", "kubectl kustomize"},
+	})
+}
