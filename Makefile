@@ -19,7 +19,8 @@ INSTALL := $(if $(IMAGETRACK_TOOLS),true,go -C testbin run ./install)
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
 RELEASE := go run ./internal/release -version=$(VERSION) -image=$(IMAGE) -kubectl=$(TOOLS)/kubectl
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/imagetrack.dev_imagetracks.yaml config/rbac/role.yaml \
-	config/chart/generated/crd.yaml config/chart/generated/role.yaml config/chart/generated/user_roles.yaml
+	config/chart/generated/crd.yaml config/chart/generated/role.yaml config/chart/generated/user_roles.yaml \
+	docs/reference-api.md docs/reference-commands.md
 
 # Go's test cache cannot see the operator that these tests start, and they wait
 # more than they compute.
@@ -68,11 +69,12 @@ lint: ## Run go vet and golangci-lint
 	$(TOOLS)/golangci-lint run ./...
 	cd testbin && $(abspath $(TOOLS))/golangci-lint run ./install
 
-generate: ## Write the deep copies, the CRD and the RBAC rules from the Go source
+generate: ## Write the deep copies, the CRD, the RBAC rules and the reference pages from the Go source
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	$(CONTROLLER_GEN) rbac:roleName=imagetrack paths=./controllers/... output:rbac:dir=config/rbac
 	cp config/crd/imagetrack.dev_imagetracks.yaml config/chart/generated/crd.yaml
 	cp config/rbac/role.yaml config/rbac/user_roles.yaml config/chart/generated/
+	go run ./internal/reference
 
 verify: ## Fail if generating changes a file
 	@before=$$(cksum $(GENERATED)); $(MAKE) --no-print-directory generate && { \

@@ -15,7 +15,8 @@ func reconcileCommand() *cobra.Command {
 		Short: "Poll now, and wait until that digest is the healthy pin",
 		Long: `Poll the registry now, and wait until the polled digest is the pin, is in every
 destination and is healthy. The exit status is 1 if it is rejected, fails, is
-overtaken, waits for a person or takes longer than --timeout.`,
+overtaken, waits for a person or takes longer than --timeout, and if a fault such
+as a refused push lasts for 20 seconds.`,
 		Example: `  # End a CI job once the image that it pushed is running
   imagetrack reconcile dashboard -n dev --timeout 10m`,
 		Args: arguments(1, 1),

@@ -27,6 +27,12 @@ track, or with all workloads and tracks of a namespace: the problem, the evidenc
 and the remedy. It needs no operator and changes nothing; it submits a pod as a
 dry run to see what admission does.
 
+It recognises pulls at every start (PullPolicyAlways, OverriddenByAdmission), images
+that cannot be pulled (DigestMissing, TagNotFound, PullPolicyNever), pods that hang
+(TerminatingDuringPull, StuckTerminating) or fail (PodFailing), StatefulSets that do
+not update (StatefulSetStuck, UpdateHeld), and pods that run different builds under
+one tag (MixedBuilds).
+
 The exit status is 1 if something is broken, and 0 if there are only warnings.`,
 		Example: `  # Why does the new image not roll out?
   imagetrack doctor statefulset/dashboard -n dev
