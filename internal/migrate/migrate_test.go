@@ -140,6 +140,7 @@ func TestKeel(t *testing.T) {
 		"other tag":    {workload("app:dev", "policy regexp:^b-(?P<compare>.*)"), patches + "image: app, select: {pattern: '^b-(?P<order>.*)', order: Alphabetical}", "set one by hand"},
 		"unknown":      {workload("app:1", "policy newest"), "", "unknown"},
 		"only digest":  {workload("app@sha256:"+strings.Repeat("a", 64), "policy force"), "", "no tag to follow"},
+		"another kind": {document("argoproj.io/v1alpha1", "Rollout", annotations("keel.sh/", "policy all"), ""), "", "Rollout dev/app: only"},
 		"Helm values":  {"keel: {policy: all}\n", "", "Helm values"},
 		"a bare patch": {document("apps/v1", "Deployment", annotations("keel.sh/", "policy all"), ""), "", "kubectl kustomize"},
 	})

@@ -138,6 +138,7 @@ func (o *Objects) add(source string, document []byte) {
 		o.set.LeaveOut(source, "Keel's settings in Helm values are not converted; draft the tracks with imagetrack init")
 	}
 	if !slices.Contains(Kinds(), head.GroupVersionKind().GroupKind()) {
+		o.addOtherKind(document)
 		return
 	}
 	var err error
@@ -183,6 +184,18 @@ func (o *Objects) addUnconverted(document []byte) error {
 		o.set.LeaveOut(list[0].String(), "only the annotations of Applications are converted; draft the tracks with imagetrack init")
 	}
 	return err
+}
+
+// addOtherKind lists an object that has a tool's settings although it is of no kind that is converted.
+func (o *Objects) addOtherKind(document []byte) {
+	var list []*object[json.RawMessage]
+	if decode(o, document, &list) != nil {
+		return
+	}
+	meta := &list[0].Meta
+	if settingsIn(keelPrefix, meta.Labels, meta.Annotations)["policy"] != "" || meta.Annotations[updaterPrefix+"image-list"] != "" {
+		o.set.LeaveOut(list[0].String(), "only Applications, Deployments, StatefulSets, DaemonSets and CronJobs are converted; check its kind, or track its manifest in Git")
+	}
 }
 
 func (o *Objects) addWorkload(document []byte) error {
