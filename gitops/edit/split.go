@@ -2,6 +2,7 @@ package edit
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"slices"
 	"strings"
 
@@ -110,7 +111,8 @@ func digestEntry(es entries) entry {
 }
 
 func parseDigest(text string) (digest image.Digest, bareHex bool) {
-	if len(text) > maxReference {
+	// Most texts are far too short, and the error of a failed parse is costly.
+	if len(text) < 2*sha256.Size || len(text) > maxReference {
 		return "", false
 	}
 	if digest, err := image.ParseDigest("sha256:" + text); err == nil {

@@ -252,7 +252,7 @@ func BenchmarkPin(b *testing.B) {
 		return run(b, args...)
 	}
 	round := 0
-	for _, images := range []int{1, 100} {
+	for _, images := range []int{1, 10, 100} {
 		b.Run(fmt.Sprintf("write-%d-files", images*100), func(b *testing.B) {
 			for b.Loop() {
 				round++

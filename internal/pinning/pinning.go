@@ -5,8 +5,8 @@ import (
 	"context"
 	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"sync/atomic"
 
 	"imagetrack.dev/imagetrack/gitops/edit"
 	"imagetrack.dev/imagetrack/internal/checkout"
@@ -111,17 +111,16 @@ type run struct {
 // inParallel returns do's result for each item, and the zero value for those that an ended context leaves out.
 func inParallel[In, Out any](ctx context.Context, workers int, items []In, do func(In) Out) []Out {
 	results := make([]Out, len(items))
-	var group errgroup.Group
-	group.SetLimit(workers)
-	for i, item := range items {
-		if ctx.Err() != nil {
-			break
-		}
-		group.Go(func() error {
-			results[i] = do(item)
-			return nil
+	var group sync.WaitGroup
+	var next atomic.Int64
+	// Lasting workers grow their stacks once, which a goroutine for each file would do again.
+	for range workers {
+		group.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(items)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+				results[i] = do(items[i])
+			}
 		})
 	}
-	_ = group.Wait()
+	group.Wait()
 	return results
 }
