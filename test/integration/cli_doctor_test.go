@@ -129,4 +129,17 @@ func TestCLIInAClusterWithoutImagetrackWhoseAdmissionPullsAlways(t *testing.T) {
 	imagetrack(t, ns, "reconcile", "app").expect(2, "install imagetrack")
 	imagetrack(t, ns, "init", "-A").expect(0, "image: report:1")
 	imagetrack(t, ns, "migrate").expect(0, "No settings")
+
+	// This API server is the test's own, so a command's wait can be tried across its restart.
+	bare.Kubectl(t, "apply", "--server-side", "-k", lab.Root("config/crd"))
+	lab.Eventually(t, "a track", func() error { return ns.Client.Create(t.Context(), lab.Track("app", "registry.example.com/app:dev")) })
+	waiting := imagetrack(t, ns, "suspend", "app")
+	waiting.waitFor("Suspending")
+	bare.KillAPIServer()
+	waiting.waitFor("Trying again")
+	bare.StartAPIServer(t)
+	lab.Eventually(t, "the answer that an operator would give", func() error {
+		return bare.KubectlCommand(t, "patch", "itrack/app", "-n", ns.Name, "--subresource=status", "--type=merge", "-p", `{"status": {"observedGeneration": 2}}`).Run()
+	})
+	waiting.expect(0, "Suspended")
 }
