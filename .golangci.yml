@@ -63,12 +63,22 @@ linters:
             - github.com/fluxcd/pkg/apis/meta
             - imagetrack.dev/imagetrack/internal/image
         pure:
-          files: ["**/internal/policy/*.go", "**/internal/rollout/*.go", "**/gitops/edit/*.go", "!$test"]
+          files:
+            - "**/gitops/edit/*.go"
+            - "**/internal/action/*.go"
+            - "**/internal/commitmsg/*.go"
+            - "**/internal/policy/*.go"
+            - "**/internal/proposal/*.go"
+            - "**/internal/rollout/*.go"
+            - "!$test"
           list-mode: lax
           allow:
+            - imagetrack.dev/imagetrack/gitops/forge # For its types.
+            - imagetrack.dev/imagetrack/internal/commitmsg
             - imagetrack.dev/imagetrack/api/
             - imagetrack.dev/imagetrack/internal/image
             - imagetrack.dev/imagetrack/internal/plaintext
+            - imagetrack.dev/imagetrack/internal/policy
           deny:
             - {pkg: imagetrack.dev/imagetrack, desc: a pure package imports only what is below it}
             - {pkg: os, desc: a pure package does no I/O}

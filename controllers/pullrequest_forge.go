@@ -195,14 +195,14 @@ func (r *proposalPass) approvals(ctx context.Context, request forge.Request, fre
 // paced runs an action unless it has lately failed under the same circumstances,
 // so that a hundred requests that the forge refuses do not spend its rate limit.
 func (r *proposalPass) paced(action string, run func() error) error {
-	attempt := action
+	circumstances := []byte(action)
 	for _, m := range r.facts.Members {
-		attempt += fmt.Sprint(" ", m.Track.Generation, m.Track.Status.LastHandledReconcileAt)
+		circumstances = fmt.Append(circumstances, " ", m.Track.Generation, m.Track.Status.LastHandledReconcileAt)
 		if m.Want != nil {
-			attempt += string(m.Want.Digest)
+			circumstances = append(circumstances, m.Want.Digest...)
 		}
 	}
-	failure, now := &r.memo.failure, r.clock.Now()
+	attempt, failure, now := string(circumstances), &r.memo.failure, r.clock.Now()
 	if failure.attempt != attempt || !now.Before(failure.until) {
 		err := run()
 		if !slices.ContainsFunc([]error{forge.ErrNotReady, forge.ErrRefused, forge.ErrExists, forge.ErrAuth, gitops.ErrRefused},

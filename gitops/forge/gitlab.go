@@ -172,7 +172,7 @@ func (g *gitLab) AddReviewers(ctx context.Context, number int64, reviewers []str
 func (g *gitLab) AutoMerge(ctx context.Context, number int64, commit string) error {
 	_, _, err := g.client.MergeRequests.AcceptMergeRequest(g.project, number, &gitlab.AcceptMergeRequestOptions{
 		SHA: &commit, AutoMerge: new(true),
-		MergeWhenPipelineSucceeds: new(true), //nolint:staticcheck // A GitLab that predates auto_merge would otherwise merge at once.
+		MergeWhenPipelineSucceeds: new(true), // A GitLab that predates auto_merge would otherwise merge at once.
 	}, gitlab.WithContext(ctx))
 	switch {
 	case answered(err, http.StatusConflict):
@@ -186,6 +186,7 @@ func (g *gitLab) AutoMerge(ctx context.Context, number int64, commit string) err
 func (g *gitLab) CancelAutoMerge(ctx context.Context, number int64) error {
 	merge, err := g.get(ctx, number)
 	if err == nil && merge.MergeWhenPipelineSucceeds && merge.State == "opened" {
+		//nolint:staticcheck // Its successor is not in GitLab before 19.5.
 		_, _, err = g.client.MergeRequests.CancelMergeWhenPipelineSucceeds(g.project, number, gitlab.WithContext(ctx))
 	}
 	return failed(actionCancel, err)

@@ -4,7 +4,7 @@ import "testing"
 
 func TestLineIsOneBoundedVisibleLine(t *testing.T) {
 	for text, want := range map[string]string{
-		" a\r\n\tb ":      "a b",
+		"\na\r\n\tb\n":    "a b",
 		"\x1b[31mred":     "[31mred",
 		"a\u202eb\u2028c": "ab c",
 		"bad\xff":         "bad?",

@@ -264,11 +264,12 @@ func (s *set) repairable(updateFailed bool) *Pod {
 func (s *set) repair(pod *Pod) {
 	s.poll(pollMoving)
 	ours := s.slots[pod.Index] == pod && pod.Index >= s.floor
-	if !s.steerable() {
+	switch {
+	case !s.steerable():
 		s.release()
-	} else if ours && s.update != s.CurrentRevision {
+	case ours && s.update != s.CurrentRevision:
 		s.setGate(s.cover(pod.Index))
-	} else if s.Steerer != "" || s.next() != nil {
+	case s.Steerer != "" || s.next() != nil:
 		s.setGate(s.hold(s.Gate, s.changeExpected()))
 	}
 	if !s.step.Writes() {

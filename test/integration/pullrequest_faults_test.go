@@ -84,7 +84,7 @@ func sitsOutAnOutage(w *reviewWorld) {
 		answerAPI(status)
 		w.waitForFalse(v1alpha1.ConditionGitSynced, reason)
 	}
-	w.expect("the branch while its reviews cannot be read", head, branch.Head())
+	expectSame(w.t, "the branch while its reviews cannot be read", head, branch.Head())
 
 	w.tap.Intercept(nil)
 	w.proposed(1, third)
@@ -111,7 +111,7 @@ func survivesCrashes(w *reviewWorld) {
 
 	crashAt(http.MethodPost, "/pulls", false, push)
 	w.proposed(1, w.registry.Digest(devTag))
-	w.expect("the pushes", 1, w.tap.Count(http.MethodPost, "git-receive-pack"))
+	expectSame(w.t, "the pushes", 1, w.tap.Count(http.MethodPost, "git-receive-pack"))
 
 	crashAt(http.MethodPatch, "/pulls/1", false, push)
 	third := w.registry.Digest(devTag)
@@ -132,7 +132,7 @@ func survivesCrashes(w *reviewWorld) {
 		w.operator.Kill()
 		track := w.ns.Track("app")
 		track.Status = v1alpha1.ImageTrackStatus{ObservedGeneration: -1}
-		w.expect("the error of clearing status", nil, w.ns.Client.Status().Update(w.t.Context(), track))
+		expectSame(w.t, "the error of clearing status", nil, w.ns.Client.Status().Update(w.t.Context(), track))
 		w.operator.Start()
 	}
 	w.expectNoChange(func() {

@@ -139,19 +139,19 @@ func (w *reviewWorld) expectRequests(want ...string) {
 		}
 		got = append(got, string(pull.State))
 	}
-	w.expect("the requests", want, got)
+	expectSame(w.t, "the requests", want, got)
 }
 
-func (w *reviewWorld) expect(what string, want, got any) {
-	w.t.Helper()
+func expectSame[T any](t *testing.T, what string, want, got T) {
+	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
-		w.t.Fatalf("%s (-want +got):\n%s", what, diff)
+		t.Fatalf("%s (-want +got):\n%s", what, diff)
 	}
 }
 
 func (w *reviewWorld) expectRejected(want ...image.Digest) {
 	w.t.Helper()
-	w.expect("the rejected digests", want, w.rejected())
+	expectSame(w.t, "the rejected digests", want, w.rejected())
 }
 
 // pushUnseen pushes a build that is expected to wait, until it is the pin.

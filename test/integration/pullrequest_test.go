@@ -46,7 +46,7 @@ func opensUpdatesAndMerges(w *reviewWorld) {
 		spec.Workloads = []v1alpha1.WorkloadSelector{{Kind: v1alpha1.KindDeployment, Name: "web"}}
 		spec.Rollout = &v1alpha1.Rollout{Soak: spec.Interval}
 	})
-	w.expect("requests to the API while there is nothing to propose", 0, w.tap.Count("", "/api/"))
+	expectSame(w.t, "requests to the API while there is nothing to propose", 0, w.tap.Count("", "/api/"))
 
 	second := w.registry.Push(devTag, lab.Image{Labels: map[string]string{"org.opencontainers.image.version": "2.0 @maintainer fixes #1 [skip ci]"}})
 	branch := w.proposed(1, second)
@@ -54,7 +54,7 @@ func opensUpdatesAndMerges(w *reviewWorld) {
 	w.waitForFalse(v1alpha1.ConditionUpToDate, v1alpha1.ReasonPullRequestOpen, w.base.Name+"/pulls/1")
 	w.ns.WaitForCondition("app", v1alpha1.ConditionReady, "True", "")
 	w.waitForBody(1, w.first.Short(), string(second), "app.yaml", "Deployment/web", "`2.0__maintainer_fixes__1__skip_ci_`")
-	w.expect("the label and the reviewer", []string{"release", lab.GiteaAdmin}, []string{pull.Labels[0].Name, pull.RequestedReviewers[0].UserName})
+	expectSame(w.t, "the label and the reviewer", []string{"release", lab.GiteaAdmin}, []string{pull.Labels[0].Name, pull.RequestedReviewers[0].UserName})
 
 	third := w.push()
 	w.proposed(1, third)
@@ -65,13 +65,13 @@ func opensUpdatesAndMerges(w *reviewWorld) {
 		w.operator.API.Reset()
 		w.base.PushFiles("Edit far from the image", lab.Files{"app.yaml": "apiVersion: v1\n" + w.manifest(w.first)})
 	})
-	w.expect("status writes at rest", -1, slices.IndexFunc(w.operator.Writes(), func(r lab.Request) bool { return strings.Contains(r.URI, "imagetracks") }))
+	expectSame(w.t, "status writes at rest", -1, slices.IndexFunc(w.operator.Writes(), func(r lab.Request) bool { return strings.Contains(r.URI, "imagetracks") }))
 	const neighbour = "        command: [serve]\n"
 	w.base.PushFiles("Edit next to the image", lab.Files{"app.yaml": w.manifest(w.first) + neighbour})
 	w.waitForRebuild(branch)
 
 	w.merge(1, third, gitea.MergeStyleMerge)
-	w.expect("app.yaml", w.manifest(third)+neighbour, w.base.Read("app.yaml"))
+	expectSame(w.t, "app.yaml", w.manifest(third)+neighbour, w.base.Read("app.yaml"))
 	w.waitForRequest("app", 1, v1alpha1.PullRequestMerged, third)
 	w.waitForDeletion(branch)
 	lab.Update(w.ns, "web", func(web *appsv1.Deployment) {
@@ -83,7 +83,7 @@ func opensUpdatesAndMerges(w *reviewWorld) {
 
 func seesEveryMergeMethod(w *reviewWorld) {
 	_, _, err := w.gitea.Admin.EditRepo(lab.GiteaOrg, w.base.Name, gitea.EditRepoOption{HasPullRequests: new(true), AllowFastForwardOnlyMerge: new(true)})
-	w.expect("the error of allowing fast-forwards", nil, err)
+	expectSame(w.t, "the error of allowing fast-forwards", nil, err)
 	w.follow("app", v1alpha1.PullRequest{})
 	for i, style := range []gitea.MergeStyle{gitea.MergeStyleRebase, gitea.MergeStyleRebaseMerge, gitea.MergeStyleFastForwardOnly} {
 		digest := w.push()
@@ -150,13 +150,13 @@ func keepsOffAPersonsCommit(w *reviewWorld) {
 	added := branch.PushFiles("Add a migration", lab.Files{"migration.sql": "select 1;\n"})
 	third := w.pushUnseen()
 	w.waitForPasses()
-	w.expect("the branch", []string{added, amended}, []string{branch.Log()[0].Hash, branch.Log()[1].Hash})
+	expectSame(w.t, "the branch", []string{added, amended}, []string{branch.Log()[0].Hash, branch.Log()[1].Hash})
 
 	w.base.Digested(1)
 	w.base.SetState(1, gitea.StateClosed)
 	w.proposed(2, third)
 	w.expectRejected(second)
-	w.expect("the closed request's commit", added, w.base.Git("rev-parse", "refs/pull/1/head"))
+	expectSame(w.t, "the closed request's commit", added, w.base.Git("rev-parse", "refs/pull/1/head"))
 }
 
 func mergesOnlyItsOwnCommit(w *reviewWorld) {
@@ -205,7 +205,7 @@ func sharesABatch(w *reviewWorld) {
 			ail(&track.Spec)
 		})
 		w.proposed(1, w.push())
-		w.expect("api.yaml", podManifest(w.registry.Pinned(apiTag, api)), branch.Read("api.yaml"))
+		expectSame(w.t, "api.yaml", podManifest(w.registry.Pinned(apiTag, api)), branch.Read("api.yaml"))
 	}
 	lab.Update(w.ns, "api", func(track *v1alpha1.ImageTrack) { track.Spec = healthy })
 	w.waitForRebuild(branch)
@@ -215,13 +215,13 @@ func sharesABatch(w *reviewWorld) {
 	w.base.SetState(1, gitea.StateClosed)
 	w.waitForRequest("api", 1, v1alpha1.PullRequestClosed, api)
 	w.waitForRequest("app", 1, v1alpha1.PullRequestClosed, app)
-	w.expect("what api rejects", api, w.ns.Track("api").Status.Rejected[0].Digest)
+	expectSame(w.t, "what api rejects", api, w.ns.Track("api").Status.Rejected[0].Digest)
 	w.expectRejected(app)
 
 	w.waitForRequest("api", 2, v1alpha1.PullRequestOpen, w.registry.Push(apiTag, lab.Image{}))
 	w.proposed(2, w.push())
 	w.deleteTrack("api")
-	w.expect("api.yaml after its track was deleted", w.base.Read("api.yaml"), branch.Read("api.yaml"))
+	expectSame(w.t, "api.yaml after its track was deleted", w.base.Read("api.yaml"), branch.Read("api.yaml"))
 	w.expectRequests("closed", "open")
 }
 
@@ -233,7 +233,7 @@ func rollsBackAsTold(w *reviewWorld) {
 
 	w.annotate(v1alpha1.AnnotationReject, string(bad))
 	w.proposed(2, w.first)
-	w.expect("the title's start", true, strings.HasPrefix(w.base.Pull(2).Title, "Roll back app:dev"))
+	expectSame(w.t, "the title's start", true, strings.HasPrefix(w.base.Pull(2).Title, "Roll back app:dev"))
 	w.base.SetState(2, gitea.StateClosed)
 	w.ns.WaitForCondition("app", v1alpha1.ConditionStalled, "True", v1alpha1.ReasonRollbackDeclined)
 	w.expectNoChange(w.operator.Restart)
