@@ -63,8 +63,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		_ = s.client.List(ctx, &list, client.UnsafeDisableDeepCopy)
 		return list.Items
 	})
-	s.tracks = newTrackStore(s, mgr.GetEventRecorder(v1alpha1.FieldManager))
-	if err := options.Metrics.Register(s.metrics); err != nil {
+	s.tracks = newTrackStore(s, newEventWriter(s.client, mgr.GetLogger()))
+	if err := errors.Join(mgr.Add(s.tracks.events), options.Metrics.Register(s.metrics)); err != nil {
 		return err
 	}
 	if err := indexTracks(ctx, mgr.GetFieldIndexer()); err != nil {

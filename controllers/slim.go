@@ -1,20 +1,30 @@
 package controllers
 
 import (
+	"hash/maphash"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	toolscache "k8s.io/client-go/tools/cache"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 )
 
-// Slim is the cache's transform. Cached workloads only trigger passes and match
+// Slim returns the cache's transform. Cached workloads only trigger passes and match
 // tracks, so it keeps their labels, images, pull secrets and counts, and drops
 // the rest. Never write a cached workload back.
-func Slim(object any) (any, error) {
+func Slim() toolscache.TransformFunc {
+	texts := &recentTexts{seed: maphash.MakeSeed()}
+	return func(object any) (any, error) {
+		slim(object, texts)
+		return object, nil
+	}
+}
+
+func slim(object any, texts *recentTexts) {
 	if meta, ok := object.(metav1.Object); ok {
 		meta.SetManagedFields(nil)
 		var kept map[string]string
@@ -29,6 +39,8 @@ func Slim(object any) (any, error) {
 		meta.SetAnnotations(kept)
 	}
 	switch w := object.(type) {
+	case *v1alpha1.ImageTrack:
+		texts.compact(w)
 	case *appsv1.Deployment:
 		w.Spec = appsv1.DeploymentSpec{Template: slimTemplate(&w.Spec.Template)}
 		w.Status.Conditions = nil
@@ -41,7 +53,6 @@ func Slim(object any) (any, error) {
 		w.Spec, w.Status = batchv1.CronJobSpec{}, batchv1.CronJobStatus{}
 		w.Spec.JobTemplate.Spec.Template = template
 	}
-	return object, nil
 }
 
 func slimTemplate(template *corev1.PodTemplateSpec) corev1.PodTemplateSpec {

@@ -6,14 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -23,16 +20,12 @@ import (
 
 // +kubebuilder:rbac:groups=imagetrack.dev,resources=imagetracks,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=imagetrack.dev,resources=imagetracks/status,verbs=update
-// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 // errOutdated means that a track's spec changed, or the track went away, while a
 // pass was working on it. That change queues another pass.
 var errOutdated = errors.New("the track changed meanwhile")
 
-const (
-	maxStatusAttempts = 10
-	maxEventBytes     = 1024
-)
+const maxStatusAttempts = 10
 
 // trackStore reads tracks, and is the one writer of their status. Its reads never
 // lag behind its writes, so no reconciler acts on a pin that another has just
@@ -40,15 +33,15 @@ const (
 // only through update.
 type trackStore struct {
 	*shared
-	recorder events.EventRecorder
+	events *eventWriter
 
 	mutex sync.Mutex
 	// written holds each write until the cache has seen it.
 	written map[client.ObjectKey]*v1alpha1.ImageTrack
 }
 
-func newTrackStore(s *shared, recorder events.EventRecorder) *trackStore {
-	return &trackStore{shared: s, recorder: recorder, written: map[client.ObjectKey]*v1alpha1.ImageTrack{}}
+func newTrackStore(s *shared, events *eventWriter) *trackStore {
+	return &trackStore{shared: s, events: events, written: map[client.ObjectKey]*v1alpha1.ImageTrack{}}
 }
 
 // get returns nil for a track that does not exist.
@@ -147,15 +140,8 @@ func (s *trackStore) remember(track *v1alpha1.ImageTrack) {
 // tell logs an event and records it on the track. Changes of status bring their
 // own events: call it only for an action that status does not show.
 func (s *trackStore) tell(ctx context.Context, track *v1alpha1.ImageTrack, event policy.Event) {
-	kind := corev1.EventTypeNormal
-	if event.Warning {
-		kind = corev1.EventTypeWarning
-	}
-	log.FromContext(ctx).Info(event.Message, "track", client.ObjectKeyFromObject(track).String(), "reason", event.Reason, "type", kind)
-	// The recorder merges events that differ only in their note.
-	action := "Reconcile" + event.Digest.Short()
-	note := strings.ToValidUTF8(event.Message[:min(len(event.Message), maxEventBytes)], "")
-	s.recorder.Eventf(track, nil, kind, event.Reason, action, "%s", note)
+	log.FromContext(ctx).Info(event.Message, "track", client.ObjectKeyFromObject(track).String(), "reason", event.Reason, "type", eventType(event))
+	s.events.record(track, event, s.clock.Now())
 }
 
 // ignoreOutdated drops the errors after which another pass is queued anyway.

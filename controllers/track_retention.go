@@ -62,7 +62,7 @@ func (p *poll) restore(ctx context.Context, digest image.Digest) error {
 		p.unrestored = fmt.Errorf("restoring %s from the mirror: %w", digest.Short(), err)
 		return registry.ErrNotFound
 	}
-	p.tracks.tell(ctx, p.track, policy.Event{Digest: digest, Warning: true, Finding: policy.Finding{
+	p.tracks.tell(ctx, p.track, policy.Event{Warning: true, Finding: policy.Finding{
 		Reason:  policy.EventRestored,
 		Message: fmt.Sprintf("%s had vanished from the registry, and was copied back from %s", digest.Short(), mirror.Repository),
 	}})

@@ -51,7 +51,6 @@ rules:
   - events
   verbs:
   - create
-  - patch
 - apiGroups:
   - imagetrack.dev
   resources:

@@ -16,6 +16,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -57,7 +58,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(v1alpha1.AddToScheme, corev1.AddToScheme, appsv1.AddToScheme,
-		batchv1.AddToScheme, policyv1.AddToScheme, coordinationv1.AddToScheme)
+		batchv1.AddToScheme, policyv1.AddToScheme, coordinationv1.AddToScheme, eventsv1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return err
 	}
@@ -104,7 +105,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 func cacheOptions(namespaces []string, shard labels.Selector) cache.Options {
 	options := cache.Options{
-		DefaultTransform: controllers.Slim,
+		DefaultTransform: controllers.Slim(),
 		ByObject:         map[client.Object]cache.ByObject{&v1alpha1.ImageTrack{}: {Label: shard}},
 	}
 	if len(namespaces) > 0 {

@@ -24,8 +24,6 @@ const (
 type Event struct {
 	Finding
 	Warning bool
-	// Digest is set where one change can bring several events of one reason.
-	Digest v1alpha1.Digest
 }
 
 // Events tells what changed between two states of a track. Deriving events from
@@ -34,7 +32,7 @@ func Events(before, after *v1alpha1.ImageTrack) []Event {
 	var events []Event
 	for _, r := range after.Status.Rejected {
 		if rejection(&before.Status, r.Digest) == nil {
-			events = append(events, Event{Finding: finding(v1alpha1.ReasonRejected, "Rejected %s: %s", r.Digest.Short(), rejectionStory(after, r.Digest)), Warning: true, Digest: r.Digest})
+			events = append(events, Event{Finding: finding(v1alpha1.ReasonRejected, "Rejected %s: %s", r.Digest.Short(), rejectionStory(after, r.Digest)), Warning: true})
 		}
 	}
 	if entry, outcome := NewOutcome(before, after); outcome {
