@@ -33,11 +33,29 @@ func describeMachine() string {
 }
 
 // peakMiB is the most resident memory that the operator has had since it started.
-func (f *fleet) peakMiB() float64 {
-	peak := procField(fmt.Sprintf("/proc/%d/status", f.operator.PID()), "VmHWM")
-	kib, err := strconv.ParseFloat(strings.TrimSuffix(peak, " kB"), 64)
+func (f *fleet) peakMiB() float64 { return f.statusMiB("VmHWM") }
+
+// executableMiB is the part of its resident memory that is pages of the program's file.
+func (f *fleet) executableMiB() float64 { return f.statusMiB("RssFile") }
+
+func (f *fleet) statusMiB(key string) float64 {
+	size := procField(fmt.Sprintf("/proc/%d/status", f.operator.PID()), key)
+	kib, err := strconv.ParseFloat(strings.TrimSuffix(size, " kB"), 64)
 	must(f.t, err)
 	return kib / 1024
+}
+
+// cacheMiB is the size of its clones on disk.
+func (f *fleet) cacheMiB() float64 {
+	files, err := os.ReadDir(f.operator.CacheDir)
+	must(f.t, err)
+	var bytes int64
+	for _, file := range files {
+		info, err := file.Info()
+		must(f.t, err)
+		bytes += info.Size()
+	}
+	return float64(bytes) / (1 << 20)
 }
 
 // cpuSeconds is the operator's user and system time since it started.
@@ -61,7 +79,8 @@ func (f *fleet) phase(name string) (end func()) {
 	start, cpu, done := time.Now(), f.cpuSeconds(), make(chan error, 1)
 	go func() { done <- f.saveProfile(name+".cpu", "profile?seconds=10") }()
 	return func() {
-		f.t.Logf("        %s: %.1f s, %.1f s of CPU, peak %.0f MiB", name, time.Since(start).Seconds(), f.cpuSeconds()-cpu, f.peakMiB())
+		f.t.Logf("        %s: %.1f s, %.1f s of CPU, peak %.0f MiB with %.0f of the executable",
+			name, time.Since(start).Seconds(), f.cpuSeconds()-cpu, f.peakMiB(), f.executableMiB())
 		must(f.t, f.saveProfile(name+".heap", "heap"))
 		must(f.t, <-done)
 	}

@@ -42,6 +42,7 @@ func (b *bench) thousandTracks(t lab.T) {
 	b.table.add(with+"all tags move and are requested, last request to last pin", burst.lag, "s", 15)
 	b.table.add(with+"commits for that", float64(burst.commits), "", 8)
 	b.table.add(with+"peak memory over all of this", f.peakMiB(), "MiB", 100)
+	b.table.add(with+"of that, pages of the executable", f.executableMiB(), "MiB", noTarget)
 }
 
 func (b *bench) addLatency(with string, lone latency) {
@@ -113,7 +114,7 @@ func (b *bench) tenThousandTracks(t lab.T) {
 	f := b.newGitFleet(t, n, n, max(time.Duration(float64(time.Minute)*b.scale), 10*time.Second))
 	f.firstPins()
 	idle, burst := f.idle(1), f.burst()
-	peak := f.peakMiB()
+	peak, cache := f.peakMiB(), f.cacheMiB()
 	restart := f.restart()
 
 	with := count(n) + " tracks: "
@@ -128,4 +129,5 @@ func (b *bench) tenThousandTracks(t lab.T) {
 	b.table.add(with+"API writes and commits after a restart", float64(restart.writes+restart.commits), "", 0)
 	b.table.add(with+"polls in the busiest tenth of the interval after a restart", 100*restart.busiest, "%", 25)
 	b.table.add(with+"peak memory over all of this", max(peak, f.peakMiB()), "MiB", 300)
+	b.table.add(with+"the clone on disk, after every file changed twice", cache, "MiB", noTarget)
 }

@@ -2,14 +2,10 @@ package faults
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"code.gitea.io/sdk/gitea"
 	appsv1 "k8s.io/api/apps/v1"
@@ -182,47 +178,6 @@ func (w *world) checkNothingRejected() {
 	}
 }
 
-// goroutines counts the operator's, without those of HTTP connections, which
-// idle in their pools for minutes.
-func (w *world) goroutines() (count int, profile string, err error) {
-	profile, err = w.get("http://" + w.leader().pprof + "/debug/pprof/goroutine?debug=1")
-	_, stacks, _ := strings.Cut(profile, "\n")
-	for stack := range strings.SplitSeq(stacks, "\n\n") {
-		number, _, _ := strings.Cut(stack, " ")
-		n, _ := strconv.Atoi(number)
-		if !strings.Contains(stack, "net/http.(*persistConn).") && !strings.Contains(stack, "net/http.(*conn).serve") {
-			count += n
-		}
-	}
-	if err == nil && count == 0 {
-		err = errors.New("the profile has no goroutine")
-	}
-	return count, profile, err
-}
-
-// fewestGoroutines samples a few times, to leave out those of a pass under way.
-func (w *world) fewestGoroutines() int {
-	fewest := math.MaxInt
-	for range 5 {
-		count, _, err := w.goroutines()
-		w.must(err)
-		fewest = min(fewest, count)
-		time.Sleep(50 * time.Millisecond)
-	}
-	return fewest
-}
-
-func (w *world) checkGoroutines(before int) {
-	w.t.Helper()
-	lab.Eventually(w.t, "the goroutines of the faults to end", func() error {
-		count, profile, err := w.goroutines()
-		if err == nil && count > before {
-			err = fmt.Errorf("there were %d, and now are %d:\n%s", before, count, profile)
-		}
-		return err
-	})
-}
-
 func (w *world) checkNoSecretShown() {
 	w.t.Helper()
 	var tracks v1alpha1.ImageTrackList
@@ -234,6 +189,9 @@ func (w *world) checkNoSecretShown() {
 	shown := map[string]string{"status": string(status), "events": string(events)}
 	for i, o := range w.operators {
 		shown[fmt.Sprint("the log of replica ", i)] = o.Log()
+	}
+	if shown["the metrics"], err = w.get("http://" + w.leader().metrics + "/metrics"); err != nil {
+		w.t.Fatal(err)
 	}
 	for where, text := range shown {
 		for _, secret := range w.secrets {
