@@ -136,8 +136,8 @@ func (p *branchPass) due() time.Time {
 	for _, m := range p.members {
 		interval := m.track.Spec.PollInterval()
 		_, next := policy.Slot(p.repository, interval, now)
-		if c := failing(m.track, v1alpha1.ConditionGitSynced); c != nil {
-			next = now.Add(policy.Retry(c.LastTransitionTime.Time, interval, now))
+		if since := m.left.failingSince; !since.IsZero() {
+			next = now.Add(policy.Retry(since, interval, now))
 		}
 		if p.again {
 			next = now.Add(time.Second)

@@ -19,8 +19,10 @@ import (
 
 // member is a track during a pass over its repository.
 type member struct {
-	// track is replaced whenever its status is written.
+	// track is replaced whenever its status is written before the end of the pass.
 	track *v1alpha1.ImageTrack
+	// left is how the pass left it.
+	left  trackState
 	rules policy.Rules
 	// claim is nil if the spec is invalid.
 	claim *branch.Claim
@@ -45,6 +47,22 @@ type member struct {
 	remark string
 	// notes are further changes to its status, made at the end of the pass.
 	notes []func(*v1alpha1.ImageTrack)
+}
+
+// trackState is what the next pass is planned from. It spares a pass over
+// thousands of tracks from holding a second copy of each.
+type trackState struct {
+	version string
+	// failingSince is zero unless GitSynced is false.
+	failingSince time.Time
+}
+
+func stateOf(track *v1alpha1.ImageTrack) trackState {
+	state := trackState{version: track.ResourceVersion}
+	if c := failing(track, v1alpha1.ConditionGitSynced); c != nil {
+		state.failingSince = c.LastTransitionTime.Time
+	}
+	return state
 }
 
 // commitStyle is what tracks must agree on to share a commit.
@@ -78,7 +96,7 @@ type group struct {
 func (g *group) stamp() uint64 {
 	hash := fnv.New64a()
 	for _, m := range g.members {
-		_, _ = hash.Write([]byte(m.track.ResourceVersion + ","))
+		_, _ = hash.Write([]byte(m.left.version + ","))
 	}
 	return hash.Sum64()
 }
@@ -125,7 +143,7 @@ func (r *gitReconciler) group(ctx context.Context, tracks []*v1alpha1.ImageTrack
 }
 
 func newMember(track *v1alpha1.ImageTrack) *member {
-	m := &member{track: track}
+	m := &member{track: track, left: stateOf(track)}
 	var err error
 	// The Track reconciler reports an invalid spec.
 	if m.rules, err = policy.Compile(&track.Spec); err == nil {

@@ -22,6 +22,7 @@ func (p *branchPass) record(ctx context.Context) error {
 	writers.SetLimit(statusWriters)
 	for _, m := range p.members {
 		writers.Go(func() error {
+			m.left = stateOf(m.track)
 			if errors.Is(m.err, errUnrecorded) {
 				return ignoreOutdated(m.err)
 			}
@@ -31,7 +32,7 @@ func (p *branchPass) record(ctx context.Context) error {
 			})
 			// A version that holds someone else's change too must not pass for one that this pass has seen.
 			if err == nil && !concernsGit(m.track, track) {
-				m.track = track
+				m.left = stateOf(track)
 			}
 			return ignoreOutdated(err)
 		})

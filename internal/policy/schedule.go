@@ -5,6 +5,10 @@ import (
 	"time"
 )
 
+// slotsPerPeriod is how many times a period has at which polls start. Waking up
+// costs more than a poll does, so a few start together.
+const slotsPerPeriod = 128
+
 // Slot returns the bounds of the period that holds now. Periods are offset by a
 // hash of the key, so that all tracks of one image poll together and share a
 // request, while different images spread out.
@@ -12,7 +16,7 @@ func Slot(key string, period time.Duration, now time.Time) (start, end time.Time
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(key))
 	// FNV mixes the last bytes poorly, and names differ in just those.
-	offset := int64(hash.Sum64()*0x9e3779b97f4a7c15>>2) % int64(period)
+	offset := int64(hash.Sum64()*0x9e3779b97f4a7c15>>32%slotsPerPeriod) * int64(period/slotsPerPeriod)
 	start = now.Add(-time.Duration((now.UnixNano() + offset) % int64(period)))
 	return start, start.Add(period)
 }

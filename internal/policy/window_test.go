@@ -61,3 +61,14 @@ func TestSlotsSpreadImagesOverTheInterval(t *testing.T) {
 		}
 	}
 }
+
+func TestPollsStartAtAFewTimesInEachPeriod(t *testing.T) {
+	now, starts := time.Unix(1_700_000_000, 0), map[time.Time]bool{}
+	for i := range 10_000 {
+		start, _ := Slot(fmt.Sprint("example.com/app-", i), time.Minute, now)
+		starts[start] = true
+	}
+	if len(starts) != slotsPerPeriod {
+		t.Errorf("10,000 images poll at %d times, want %d", len(starts), slotsPerPeriod)
+	}
+}

@@ -25,6 +25,8 @@ const (
 	maxPools    = 256
 	memoBudget  = 16 << 20
 	tagsBudget  = 64 << 20
+	// Details are asked for again only while their digest waits at a gate.
+	detailsBudget = 4 << 20
 )
 
 // Options configure a Client.
@@ -103,7 +105,7 @@ func New(o Options) *Client {
 		heads:      newMemo(memoBudget, func(head) int { return 0 }),
 		tags:       newMemo(tagsBudget, textSize[string]),
 		children:   newMemo(memoBudget, textSize[image.Digest]),
-		details:    newMemo(memoBudget, Details.footprint),
+		details:    newMemo(detailsBudget, Details.footprint),
 		verdicts:   newMemo(memoBudget, func(v verdict) int { return len(v.why) }),
 		holdings:   newMemo(memoBudget, holding.footprint),
 		cloud:      cloud.NewKeychain(nil, time.Now),
