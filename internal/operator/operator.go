@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -45,18 +44,13 @@ type Options struct {
 	WatchLabelSelector                         string
 }
 
-// gcPercent trades a little CPU for a lower peak, which is what sizes the pod. GOGC overrides it.
-const gcPercent = 50
-
 // Run runs the operator until ctx ends.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	shard, err := labels.Parse(options.WatchLabelSelector)
 	if err != nil {
 		return fmt.Errorf("--watch-label-selector: %w", err)
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	tuneRuntime(options.PprofAddress)
 	if options.CacheDir == "" {
 		if options.CacheDir, err = os.MkdirTemp("", "imagetrack-"); err != nil {
 			return fmt.Errorf("making a folder for Git clones: %w: pass --cache-dir", err)
