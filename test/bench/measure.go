@@ -23,7 +23,7 @@ func median(values []float64) float64 {
 
 // idleCost is what one interval costs when nothing moves.
 type idleCost struct {
-	// requests and tokens are per image, and writes per track.
+	// requests and tokens are per image. writes is the total, so that a single one shows.
 	requests, tokens, writes float64
 	cpu                      float64
 }
@@ -51,7 +51,7 @@ func (f *fleet) idle(rounds int) idleCost {
 	return idleCost{
 		requests: float64(len(requests)-tokens) / images / intervals,
 		tokens:   float64(tokens) / images / intervals,
-		writes:   float64(len(f.operator.Writes())) / float64(len(f.tracks)) / intervals,
+		writes:   float64(len(f.operator.Writes())),
 		cpu:      cpu / intervals,
 	}
 }
@@ -147,16 +147,19 @@ func (f *fleet) restart() restartCost {
 		f.operator.WaitForPort(f.pprof)
 	}
 	defer f.phase("restart")()
-	polls := f.waitForRound()
+	busiest := mostWithin(f.waitForRound(), f.interval/10)
+	return restartCost{writes: len(f.operator.Writes()), commits: f.repository.commitsSince(before), busiest: float64(busiest) / float64(len(f.digests))}
+}
 
-	busiest := 0
-	for first, last := 0, 0; last < len(polls); last++ {
-		for polls[last].At.Sub(polls[first].At) > f.interval/10 {
+// mostWithin is the largest number of the requests, oldest first, that any window of this length holds.
+func mostWithin(requests []lab.Request, window time.Duration) (most int) {
+	for first, last := 0, 0; last < len(requests); last++ {
+		for requests[last].At.Sub(requests[first].At) > window {
 			first++
 		}
-		busiest = max(busiest, last-first+1)
+		most = max(most, last-first+1)
 	}
-	return restartCost{writes: len(f.operator.Writes()), commits: f.repository.commitsSince(before), busiest: float64(busiest) / float64(len(f.digests))}
+	return most
 }
 
 // waitForRound returns the polls since the registry's last Reset, once every image has had one.

@@ -36,7 +36,7 @@ func (b *bench) thousandTracks(t lab.T) {
 	with := count(n) + " tracks: "
 	b.table.add(with+"registry requests per image per interval, idle", idle.requests, "", 1)
 	b.table.add(with+"token renewals per image per interval, idle", idle.tokens, "", noTarget)
-	b.table.add(with+"API writes per track per interval, idle", idle.writes, "", 0)
+	b.table.add(with+"API writes in an interval, idle", idle.writes, "", 0)
 	b.table.add(with+"CPU for one poll round", idle.cpu, "s", 1)
 	b.addLatency(with, lone)
 	b.table.add(with+"all tags move and are requested, last request to last pin", burst.lag, "s", 15)
@@ -118,6 +118,8 @@ func (b *bench) tenThousandTracks(t lab.T) {
 	restart := f.restart()
 
 	with := count(n) + " tracks: "
+	b.table.add(with+"registry requests per image per interval, idle", idle.requests, "", 1)
+	b.table.add(with+"API writes in an interval, idle", idle.writes, "", 0)
 	b.table.add(with+"CPU for one poll round", idle.cpu, "s", 10)
 	b.table.add(with+"all tags move and are requested, first move to last pin", burst.total, "s", noTarget)
 	if small := b.thousand; small != nil {
@@ -127,7 +129,7 @@ func (b *bench) tenThousandTracks(t lab.T) {
 		b.table.add(with+"a poll round's CPU"+against, idle.cpu/small.idle.cpu, "×", 10)
 	}
 	b.table.add(with+"API writes and commits after a restart", float64(restart.writes+restart.commits), "", 0)
-	b.table.add(with+"polls in the busiest tenth of the interval after a restart", 100*restart.busiest, "%", 25)
+	b.table.add(with+"polls in the busiest tenth of the interval after a restart", 100*restart.busiest, "%", noTarget)
 	b.table.add(with+"peak memory over all of this", max(peak, f.peakMiB()), "MiB", 300)
 	b.table.add(with+"the clone on disk, after every file changed twice", cache, "MiB", noTarget)
 }

@@ -2,7 +2,8 @@
 // checks that nothing was lost, doubled or leaked.
 //
 // IMAGETRACK_SOAK=1 runs many more rounds, with all parts in every scenario and
-// a random seed. IMAGETRACK_SEED repeats a run's choices, though not its timing.
+// a random seed. IMAGETRACK_FAULTS is about how many faults each scenario then
+// injects. IMAGETRACK_SEED repeats a run's choices, though not its timing.
 package faults
 
 import (
@@ -96,23 +97,30 @@ func chooseSeed(t *testing.T) uint64 {
 	if soaking() {
 		seed = rand.Uint64()
 	}
-	if text := os.Getenv("IMAGETRACK_SEED"); text != "" {
-		var err error
-		if seed, err = strconv.ParseUint(text, 10, 64); err != nil {
-			t.Fatalf("IMAGETRACK_SEED must be a number: %v", err)
-		}
-	}
+	seed = setting(t, "IMAGETRACK_SEED", seed)
 	t.Logf("IMAGETRACK_SEED=%d", seed)
 	return seed
+}
+
+func setting(t *testing.T, variable string, fallback uint64) uint64 {
+	t.Helper()
+	text := os.Getenv(variable)
+	if text == "" {
+		return fallback
+	}
+	number, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		t.Fatalf("%s must be a number: %v", variable, err)
+	}
+	return number
 }
 
 func (s scenario) run(t *testing.T, seed uint64) {
 	name := fnv.New64()
 	name.Write([]byte(s.name))
-	rounds := 1
+	rounds := uint64(1)
 	if soaking() {
-		const faultsPerScenario = 15
-		rounds = max(faultsPerScenario/len(s.faults), 1)
+		rounds = max(setting(t, "IMAGETRACK_FAULTS", 15)/uint64(len(s.faults)), 1)
 		s.parts = parts{ssh: true, workloads: true, pullRequest: true, replicas: s.parts.replicas}
 	}
 	w := startWorld(t, rand.New(rand.NewPCG(seed, name.Sum64())), s.parts)
