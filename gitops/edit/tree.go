@@ -3,6 +3,7 @@ package edit
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -133,9 +134,9 @@ func entriesOf(mapping *node) entries {
 
 // get returns the entry that counts for a key, which is the last. Its value is nil if there is none.
 func (es entries) get(name string) entry {
-	for i := len(es) - 1; i >= 0; i-- {
-		if es[i].name() == name {
-			return es[i]
+	for _, e := range slices.Backward(es) {
+		if e.name() == name {
+			return e
 		}
 	}
 	return entry{}

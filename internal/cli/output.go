@@ -108,14 +108,14 @@ func (p printer) table(rows [][]cell) {
 	}
 	var text strings.Builder
 	for _, row := range rows {
-		line := ""
+		var line strings.Builder
 		for i, c := range row {
-			line += p.paint(c.colour, c.text)
+			line.WriteString(p.paint(c.colour, c.text))
 			if i < len(row)-1 {
-				line += strings.Repeat(" ", widths[i]-utf8.RuneCountInString(c.text)+3)
+				line.WriteString(strings.Repeat(" ", widths[i]-utf8.RuneCountInString(c.text)+3))
 			}
 		}
-		text.WriteString(strings.TrimRight(line, " ") + "\n")
+		text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 	p.printf("%s", text.String())
 }

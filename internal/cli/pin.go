@@ -43,7 +43,7 @@ matching place that could not be edited.`,
 
   # Fail a CI job if a pin is missing or stale
   imagetrack pin --check`,
-		RunE: func(command *cobra.Command, paths []string) error { return f.run(command, paths) },
+		RunE: f.run,
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&f.images, "image", nil, "Pin only this `REPO[:TAG]`; without a tag, each of its tags in the files (repeatable)")
@@ -55,7 +55,7 @@ matching place that could not be edited.`,
 	return command
 }
 
-func (f pinFlags) run(command *cobra.Command, paths []string) error {
+func (f *pinFlags) run(command *cobra.Command, paths []string) error {
 	options, err := f.options(paths)
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (f pinFlags) run(command *cobra.Command, paths []string) error {
 	}
 }
 
-func (f pinFlags) options(paths []string) (pinning.Options, error) {
+func (f *pinFlags) options(paths []string) (pinning.Options, error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
@@ -121,7 +121,7 @@ func (f pinFlags) options(paths []string) (pinning.Options, error) {
 	return o, nil
 }
 
-func (f pinFlags) print(out printer, report pinning.Report) {
+func (f *pinFlags) print(out printer, report pinning.Report) {
 	if f.diff {
 		for line := range strings.Lines(report.Diff) {
 			out.printf("%s\n", out.paint(map[byte]colour{'+': green, '-': red}[line[0]], strings.TrimSuffix(line, "\n")))
@@ -142,7 +142,7 @@ func (f pinFlags) print(out printer, report pinning.Report) {
 	out.table(rows)
 }
 
-func (f pinFlags) printNotes(notes printer, report pinning.Report, paths []string) {
+func (f *pinFlags) printNotes(notes printer, report pinning.Report, paths []string) {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() && !edit.Handles(filepath.ToSlash(path)) {
 			notes.printf("note: %s is not read: by its name it is no YAML, JSON, Helm template or Dockerfile\n", path)

@@ -96,12 +96,12 @@ func TestFlux(t *testing.T) {
 }
 
 func annotations(prefix string, pairs ...string) string {
-	text := ""
+	var entries []string
 	for _, pair := range pairs {
 		key, value, _ := strings.Cut(pair, " ")
-		text += fmt.Sprintf("%s%s: %q, ", prefix, key, value)
+		entries = append(entries, fmt.Sprintf("%s%s: %q", prefix, key, value))
 	}
-	return "name: app, annotations: {" + text + "}"
+	return "name: app, annotations: {" + strings.Join(entries, ", ") + "}"
 }
 
 func TestArgoCDImageUpdater(t *testing.T) {

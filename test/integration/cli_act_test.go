@@ -237,11 +237,11 @@ func TestCLIReleaseGivesAStatefulSetItsStrategyBackWithNoOperator(t *testing.T) 
 	s.waitEntry("a pod on the new pin", func(w *v1alpha1.WorkloadStatus) bool { return w.Digest == slow && w.Updated == 1 })
 	imagetrack(t, s.Namespace, "suspend", "web").expect(0)
 	s.operator.Kill()
-	imagetrack(t, s.Namespace, "doctor", "sts/web").expect(0, "UpdateHeld", "imagetrack release statefulset/web")
+	nodes.Behave(slow, lab.Good())
+	wantRow(t, diagnosis(t, s.Namespace, "sts/web", 0, "UpdateHeld", v1alpha1.ReasonSuspended), "Remedy", "imagetrack release statefulset/web")
 
 	imagetrack(t, s.Namespace, "release", "sts", "web").expect(0, "has its own update strategy back")
 	s.waitReleased(own)
-	nodes.Behave(slow, lab.Good())
 	s.WaitForPods("web", 2, s.pinned(slow))
 	imagetrack(t, s.Namespace, "release", "sts/other").expect(2, "not found")
 }

@@ -97,8 +97,12 @@ func TestThePinCasesPassThroughTheOperatorsCommits(t *testing.T) {
 		clone := t.TempDir()
 		lab.Git(t, clone, "clone", "--quiet", w.repo.Dir, ".")
 		for file, text := range want {
-			if got, err := os.ReadFile(filepath.Join(clone, file)); err != nil || string(got) != text {
-				return fmt.Errorf("%s: %v (-want +got):\n%s", file, err, cmp.Diff(text, string(got)))
+			got, err := os.ReadFile(filepath.Join(clone, file))
+			if err != nil {
+				return err
+			}
+			if diff := cmp.Diff(text, string(got)); diff != "" {
+				return fmt.Errorf("%s (-want +got):\n%s", file, diff)
 			}
 		}
 		return nil

@@ -22,7 +22,10 @@ import (
 func diagnosis(t *testing.T, ns *lab.Namespace, object string, status int, problems ...string) string {
 	t.Helper()
 	lab.Eventually(t, "the diagnosis of "+object, func() error {
-		out, _ := ns.Command("doctor", object, "-o", "json").Output() // Findings make it exit with 1.
+		out, err := ns.Command("doctor", object, "-o", "json").Output()
+		if len(out) == 0 {
+			return fmt.Errorf("it printed nothing: %w", err)
+		}
 		var got []string
 		for _, f := range fromJSON[struct{ Findings []doctor.Finding }](t, string(out)).Findings {
 			got = append(got, f.Problem)
