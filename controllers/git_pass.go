@@ -45,7 +45,7 @@ type branchPass struct {
 }
 
 func (p *branchPass) run(ctx context.Context) error {
-	err := p.group.err
+	err := p.err
 	if err == nil {
 		err = p.sync(ctx)
 	}

@@ -77,7 +77,7 @@ func TestLeastRecentlyUsedClonesAreDropped(t *testing.T) {
 			f.Close()
 			f.cache.Close()
 			var cloned []string
-			for _, user := range strings.Fields("a b a c a b") {
+			for user := range strings.FieldsSeq("a b a c a b") {
 				f.server.Reset()
 				f.Repository = open(t, f.cache, f.origin.URL, secret{"password": []byte(user)})
 				f.fetch("")

@@ -151,14 +151,15 @@ func (s *store) links(hash plumbing.Hash) (commitLinks, error) {
 		return commitLinks{}, err
 	}
 	var links commitLinks
+headers:
 	for header := range bytes.Lines(data) {
-		key, value, _ := bytes.Cut(bytes.TrimSpace(header), []byte(" "))
-		if string(key) == "tree" && links.tree.IsZero() {
+		switch key, value, _ := bytes.Cut(bytes.TrimSpace(header), []byte(" ")); {
+		case string(key) == "tree" && links.tree.IsZero():
 			links.tree = plumbing.NewHash(string(value))
-		} else if string(key) == "parent" {
+		case string(key) == "parent":
 			links.parents = append(links.parents, plumbing.NewHash(string(value)))
-		} else {
-			break
+		default:
+			break headers
 		}
 	}
 	if links.tree.IsZero() {

@@ -190,4 +190,3 @@ func (u *unpacker) resolveWaiting() error {
 	}
 	return nil
 }
-

@@ -31,7 +31,7 @@ func (d *decider) obey() {
 
 func (d *decider) digestsIn(annotation string) []image.Digest {
 	var digests []image.Digest
-	for _, text := range strings.Fields(strings.ReplaceAll(d.track.Annotations[annotation], ",", " ")) {
+	for text := range strings.FieldsSeq(strings.ReplaceAll(d.track.Annotations[annotation], ",", " ")) {
 		if digest, err := image.ParseDigest(text); err != nil {
 			d.warnings = append(d.warnings, fmt.Sprintf("Ignored %s: %v", annotation, err))
 		} else {

@@ -66,13 +66,13 @@ func TestConditionsFollowKstatus(t *testing.T) {
 		c.change(track)
 		Summarize(track, time.Time{})
 
-		var extra string
+		var extra []string
 		for _, kind := range []string{v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled} {
 			if condition := Condition(track, kind); condition != nil && condition.Status == metav1.ConditionTrue {
-				extra += kind
+				extra = append(extra, kind)
 			}
 		}
-		got := []string{Condition(track, v1alpha1.ConditionReady).Reason, Condition(track, v1alpha1.ConditionUpToDate).Reason, extra}
+		got := []string{Condition(track, v1alpha1.ConditionReady).Reason, Condition(track, v1alpha1.ConditionUpToDate).Reason, strings.Join(extra, "")}
 		for _, event := range Events(before, track) {
 			got = append(got, event.Reason)
 		}

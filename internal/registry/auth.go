@@ -66,7 +66,7 @@ func (a authorised) RoundTrip(request *http.Request) (*http.Response, error) {
 			if refusal == nil || index == 0 {
 				refusal = err
 			}
-		case err == nil && response.StatusCode == http.StatusNotFound && a.need == pull && !(known.proven && turn == 0):
+		case err == nil && response.StatusCode == http.StatusNotFound && a.need == pull && (!known.proven || turn > 0):
 			// Some registries answer so to those who may not see the repository.
 			discard(hidden)
 			hidden = response

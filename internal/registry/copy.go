@@ -34,6 +34,7 @@ func (s *session) copyBlobs(ctx context.Context, source *session, m *manifest) e
 }
 
 func (s *session) openBlob(ctx context.Context, blob v1.Descriptor) (io.ReadCloser, error) {
+	//nolint:bodyclose // the caller closes the reader
 	response, err := s.open(ctx, call{method: http.MethodGet, url: s.url("blobs/" + blob.Digest.String()), what: "blob " + s.name(blob.Digest.String())})
 	if err != nil {
 		return nil, err

@@ -45,7 +45,13 @@ func (f *fixture) wantDigest(a Access, want image.Digest) {
 	}
 }
 
-func (f *fixture) wantFault(a Access, kind error, text string) error {
+func (f *fixture) wantFault(a Access, kind error, text string) {
+	f.t.Helper()
+	_ = f.faultOf(a, kind, text)
+}
+
+// faultOf is wantFault for a caller that looks at the error further.
+func (f *fixture) faultOf(a Access, kind error, text string) error {
 	f.t.Helper()
 	_, err := f.poll(a)
 	wantError(f.t, err, kind, text)

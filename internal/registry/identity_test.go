@@ -180,7 +180,7 @@ func TestCloudLoginsAreReusedAndRenewedBeforeTheyExpire(t *testing.T) {
 
 			c.down = true
 			c.advance(2 * p.lifetime)
-			if err := c.wantFault(a, ErrUnauthorized, p.failure); strings.Contains(err.Error(), "request 81") {
+			if err := c.faultOf(a, ErrUnauthorized, p.failure); strings.Contains(err.Error(), "request 81") {
 				t.Errorf("%q would differ each time", err)
 			}
 			c.down = false

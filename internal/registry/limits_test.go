@@ -24,7 +24,7 @@ func TestRetryAfterPausesAllWhoHoldTheSameCredentials(t *testing.T) {
 			w.WriteHeader(status)
 		})
 		f := newFixture(t, Options{})
-		if wait := RetryAfter(f.wantFault(access(host, "app"), kind, host)); wait < 50*time.Minute || wait > 61*time.Minute {
+		if wait := RetryAfter(f.faultOf(access(host, "app"), kind, host)); wait < 50*time.Minute || wait > 61*time.Minute {
 			t.Errorf("RetryAfter = %v, want about an hour", wait)
 		}
 		tap.Intercept(nil)
@@ -80,7 +80,7 @@ func TestBackOffStartsShortGrowsAndSparesOtherRepositories(t *testing.T) {
 func TestADeadHostFailsFastWithOneMessageAndRecovers(t *testing.T) {
 	t.Parallel()
 	host, f := lab.FreeAddress(t), newFixture(t, Options{})
-	first := f.wantFault(access(host, "app"), ErrUnavailable, "refused the connection")
+	first := f.faultOf(access(host, "app"), ErrUnavailable, "refused the connection")
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", host)
 	must(t, err)
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(answerDigest), ReadHeaderTimeout: lab.Patience}}

@@ -59,10 +59,11 @@ func (c *Client) Verify(ctx context.Context, a Access, d image.Digest, signers [
 	if err != nil {
 		return err
 	}
-	subject := string(d)
+	parts := []string{string(d)}
 	for _, signer := range signers {
-		subject += signer.ID()
+		parts = append(parts, signer.ID())
 	}
+	subject := strings.Join(parts, "")
 	last, _ := c.verdicts.peek(s, subject)
 	if last.signed {
 		return nil
@@ -209,7 +210,7 @@ func (j *judge) signedBy(ctx context.Context, descriptor v1.Descriptor) bool {
 		if err == nil {
 			return true
 		}
-		if mismatch, definite := errors.AsType[signature.Mismatch](err); definite {
+		if mismatch, definite := errors.AsType[signature.MismatchError](err); definite {
 			j.reasons = append(j.reasons, string(mismatch))
 		} else {
 			j.unknown = cmp.Or(j.unknown, err)

@@ -24,7 +24,7 @@ const (
 func asBundle(layer Layer, signature []byte) (*bundle.Bundle, error) {
 	leaf, _ := pem.Decode([]byte(layer.Annotations[certificateAnnotation]))
 	if leaf == nil {
-		return nil, notKeyless
+		return nil, errNotKeyless
 	}
 	material := &protobundle.VerificationMaterial{Content: &protobundle.VerificationMaterial_X509CertificateChain{
 		X509CertificateChain: &protocommon.X509CertificateChain{Certificates: []*protocommon.X509Certificate{{RawBytes: leaf.Bytes}}},
@@ -32,14 +32,14 @@ func asBundle(layer Layer, signature []byte) (*bundle.Bundle, error) {
 	if text := layer.Annotations[logAnnotation]; text != "" {
 		entry, err := logEntry(text)
 		if err != nil {
-			return nil, malformed
+			return nil, errMalformed
 		}
 		material.TlogEntries = append(material.TlogEntries, entry)
 	}
 	if text := layer.Annotations[timestampAnnotation]; text != "" {
 		var stamp struct{ SignedRFC3161Timestamp []byte }
 		if err := json.Unmarshal([]byte(text), &stamp); err != nil {
-			return nil, malformed
+			return nil, errMalformed
 		}
 		material.TimestampVerificationData = &protobundle.TimestampVerificationData{
 			Rfc3161Timestamps: []*protocommon.RFC3161SignedTimestamp{{SignedTimestamp: stamp.SignedRFC3161Timestamp}},
@@ -55,7 +55,7 @@ func asBundle(layer Layer, signature []byte) (*bundle.Bundle, error) {
 		}},
 	})
 	if err != nil {
-		return nil, malformed
+		return nil, errMalformed
 	}
 	return signed, nil
 }

@@ -30,17 +30,17 @@ const (
 	SignPredicate = "https://sigstore.dev/cosign/sign/v1"
 )
 
-// Mismatch is a definite answer: why a signature does not count.
-type Mismatch string
+// MismatchError is a definite answer: why a signature does not count.
+type MismatchError string
 
-func (m Mismatch) Error() string { return string(m) }
+func (m MismatchError) Error() string { return string(m) }
 
 const (
-	malformed   Mismatch = "is malformed"
-	otherKey    Mismatch = "was not made with a listed key"
-	otherDigest Mismatch = "is for another digest"
-	attestation Mismatch = "is an attestation, not an image signature"
-	notKeyless  Mismatch = "has no certificate"
+	errMalformed   MismatchError = "is malformed"
+	errOtherKey    MismatchError = "was not made with a listed key"
+	errOtherDigest MismatchError = "is for another digest"
+	errAttestation MismatchError = "is an attestation, not an image signature"
+	errNotKeyless  MismatchError = "has no certificate"
 )
 
 // Layer is one layer of a signature's manifest.
@@ -50,7 +50,7 @@ type Layer struct {
 	Content     []byte
 }
 
-// Check returns nil if layer is the signer's signature of d, and a Mismatch if
+// Check returns nil if layer is the signer's signature of d, and a MismatchError if
 // it is not. Any other error means that the public trust root was out of reach.
 func (s Signer) Check(ctx context.Context, layer Layer, d image.Digest, public *PublicRoot) error {
 	if layer.MediaType == PayloadType {
@@ -58,7 +58,7 @@ func (s Signer) Check(ctx context.Context, layer Layer, d image.Digest, public *
 	}
 	var signed bundle.Bundle
 	if err := signed.UnmarshalJSON(layer.Content); err != nil {
-		return malformed
+		return errMalformed
 	}
 	if err := covers(&signed, d); err != nil {
 		return err
@@ -66,7 +66,7 @@ func (s Signer) Check(ctx context.Context, layer Layer, d image.Digest, public *
 	algorithm, _, _ := strings.Cut(string(d), ":")
 	sum, err := hex.DecodeString(d.Hex())
 	if err != nil {
-		return otherDigest
+		return errOtherDigest
 	}
 	artifact := verify.WithArtifactDigest(algorithm, sum)
 	if s.identity != nil {
@@ -77,7 +77,7 @@ func (s Signer) Check(ctx context.Context, layer Layer, d image.Digest, public *
 			return nil
 		}
 	}
-	return otherKey
+	return errOtherKey
 }
 
 // covers checks what a bundle claims, before anyone checks who claims it.
@@ -87,14 +87,14 @@ func covers(signed *bundle.Bundle, d image.Digest) error {
 	}
 	envelope, err := signed.Envelope()
 	if err != nil {
-		return malformed
+		return errMalformed
 	}
 	statement, err := envelope.Statement()
 	if err != nil {
-		return malformed
+		return errMalformed
 	}
 	if statement.GetPredicateType() != SignPredicate {
-		return attestation
+		return errAttestation
 	}
 	algorithm, _, _ := strings.Cut(string(d), ":")
 	for _, subject := range statement.GetSubject() {
@@ -102,7 +102,7 @@ func covers(signed *bundle.Bundle, d image.Digest) error {
 			return nil
 		}
 	}
-	return otherDigest
+	return errOtherDigest
 }
 
 func signedWith(key sigstore.Verifier, signed *bundle.Bundle, artifact verify.ArtifactPolicyOption) bool {
@@ -128,10 +128,10 @@ func (s Signer) checkPayload(ctx context.Context, layer Layer, d image.Digest, p
 	}
 	signature, err := base64.StdEncoding.DecodeString(layer.Annotations["dev.cosignproject.cosign/signature"])
 	if err != nil || json.Unmarshal(layer.Content, &payload) != nil || payload.Critical.Type != "cosign container image signature" {
-		return malformed
+		return errMalformed
 	}
 	if payload.Critical.Image.Digest != d {
-		return otherDigest
+		return errOtherDigest
 	}
 	if s.identity != nil {
 		signed, err := asBundle(layer, signature)
@@ -145,14 +145,14 @@ func (s Signer) checkPayload(ctx context.Context, layer Layer, d image.Digest, p
 			return nil
 		}
 	}
-	return otherKey
+	return errOtherKey
 }
 
 // checkIdentity demands proof from each kind of log that the trust root names.
 func (s Signer) checkIdentity(ctx context.Context, signed *bundle.Bundle, artifact verify.ArtifactPolicyOption, public *PublicRoot) error {
 	content, err := signed.VerificationContent()
 	if err != nil || content.Certificate() == nil {
-		return notKeyless
+		return errNotKeyless
 	}
 	trust := s.trust
 	if trust == nil {
@@ -176,10 +176,10 @@ func (s Signer) checkIdentity(ctx context.Context, signed *bundle.Bundle, artifa
 	}
 	if _, wrongIdentity := errors.AsType[*verify.ErrNoMatchingCertificateIdentity](err); wrongIdentity {
 		if summary, err := certificate.SummarizeCertificate(content.Certificate()); err == nil {
-			return Mismatch(fmt.Sprintf("is by %s of issuer %s", plaintext.Line(summary.SubjectAlternativeName, maxText), plaintext.Line(summary.Issuer, maxText)))
+			return MismatchError(fmt.Sprintf("is by %s of issuer %s", plaintext.Line(summary.SubjectAlternativeName, maxText), plaintext.Line(summary.Issuer, maxText)))
 		}
 	}
 	// What follows the first clause can hold the current time.
 	step, _, _ := strings.Cut(err.Error(), ":")
-	return Mismatch("does not hold under the trust root (" + plaintext.Line(step, maxText) + ")")
+	return MismatchError("does not hold under the trust root (" + plaintext.Line(step, maxText) + ")")
 }

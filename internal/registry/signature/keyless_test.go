@@ -44,7 +44,7 @@ func TestKeylessSignaturesNeedTheIdentityTheRootAndTheDigest(t *testing.T) {
 				t.Fatalf("%s: %v", name, err)
 			}
 			err = signer.Check(t.Context(), layer, c.digest, nil)
-			mismatch, _ := errors.AsType[signature.Mismatch](err)
+			mismatch, _ := errors.AsType[signature.MismatchError](err)
 			if (err == nil) != (c.want == "") || !strings.Contains(string(mismatch), c.want) {
 				t.Errorf("%s format, %s: got %v, want %q", format, name, err, c.want)
 			}
@@ -69,7 +69,7 @@ func TestAlteredKeylessSignaturesDoNotCount(t *testing.T) {
 	} {
 		layer := instance.Payload("ci@example.com", signed)
 		alter(&layer)
-		if _, definite := errors.AsType[signature.Mismatch](signer.Check(t.Context(), layer, signed, nil)); !definite {
+		if _, definite := errors.AsType[signature.MismatchError](signer.Check(t.Context(), layer, signed, nil)); !definite {
 			t.Errorf("%s: not refused", name)
 		}
 	}
