@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"imagetrack.dev/imagetrack/test/lab"
@@ -90,5 +91,18 @@ func TestAnIncompleteTagListIsAnError(t *testing.T) {
 			t.Errorf("%s: got %d tags", name, len(tags))
 		}
 		wantError(t, err, ErrUnavailable, host)
+	}
+}
+
+func TestATagListPastALimitIsRefusedWithThatLimit(t *testing.T) {
+	t.Parallel()
+	for limit, body := range map[string]string{
+		"more than 500000 tags": `{"tags": [` + strings.Repeat(`"a",`, maxTags) + `"a"]}`,
+		"the limit of 32 MiB":   strings.Repeat(" ", maxPageSize) + `{"tags": ["a"]}`,
+	} {
+		_, host := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(body)) }))
+		f := newFixture(t, Options{})
+		_, err := f.Tags(t.Context(), access(host, "app"), f.now())
+		wantError(t, err, ErrTooLarge, limit)
 	}
 }
