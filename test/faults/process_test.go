@@ -49,6 +49,10 @@ func (w *world) leader() (leader *operator) {
 	}
 	lab.Eventually(w.t, "a leader", func() error {
 		for _, leader = range w.operators {
+			// A replica ends if a stalled machine costs it the lease, and its pod restarts it.
+			if !leader.Running() {
+				leader.Start()
+			}
 			metrics, _ := w.get("http://" + leader.metrics + "/metrics")
 			for line := range strings.Lines(metrics) {
 				if strings.HasPrefix(line, "leader_election_master_status") && strings.HasSuffix(line, " 1\n") {

@@ -34,7 +34,8 @@ func (w *world) commitLine(checkout, line string) {
 	lab.Git(w.t, checkout, "commit", "--quiet", "--all", "--message", strings.TrimPrefix(line, "# "))
 }
 
-// rivalPushesConstantly never pauses, and also beats some pushes at the last moment.
+// rivalPushesConstantly also beats some pushes at the last moment. Its pauses grow
+// slowly, so that on any machine one becomes long enough for a fetch and a push.
 func rivalPushesConstantly(w *world) {
 	for range 3 {
 		arrived, beaten := make(chan struct{}), make(chan struct{})
@@ -49,7 +50,8 @@ func rivalPushesConstantly(w *world) {
 		release := sync.OnceFunc(func() { close(beaten) })
 		w.t.Cleanup(release)
 		w.moveTags(web, overSSH)
-		for deadline := time.Now().Add(lab.Patience); !w.pinned(web) || !w.pinned(overSSH); {
+		deadline := time.Now().Add(lab.Patience)
+		for pause := 300 * time.Millisecond; !w.pinned(web) || !w.pinned(overSSH); pause += pause / 10 {
 			if time.Now().After(deadline) {
 				w.t.Fatal("the pins did not get past the rival")
 			}
@@ -60,7 +62,7 @@ func rivalPushesConstantly(w *world) {
 			default:
 				w.rivalCommit()
 			}
-			w.linger(300 * time.Millisecond)
+			w.linger(pause)
 		}
 		release()
 	}
