@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/policy"
 )
 
@@ -79,11 +80,19 @@ func (s *set) failure(involved []*member) *failure {
 // halted says why the template's images must reach no more pods, or nothing.
 func (s *set) halted() string {
 	for _, m := range s.members {
-		if why := m.unwanted(m.Status.Digest); why != "" && s.find(func(pod *Pod) bool { return s.outdated(pod) && m.behind(pod) }) != nil {
+		if why := m.unwanted(m.Status.Digest); why != "" && !m.sideLoaded() && s.find(func(pod *Pod) bool { return s.outdated(pod) && m.behind(pod) }) != nil {
 			return fmt.Sprintf("the rollout has stopped, as %s %s: it resumes with the next pin", m.Status.Digest.Short(), why)
 		}
 	}
 	return ""
+}
+
+// sideLoaded reports whether the template's digest is one that a person put there
+// and that the track never delivered. The nodes may have it although the registry does not.
+func (m *member) sideLoaded() bool {
+	digest := m.Status.Digest
+	outcome := m.outcome(digest)
+	return !policy.Rejected(m.Track, digest) && (outcome == "" || outcome == v1alpha1.OutcomeAdopted && len(m.Track.Status.History) == 1)
 }
 
 func (s *set) soakOf(pod *Pod) string {

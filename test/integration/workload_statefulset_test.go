@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -144,27 +145,58 @@ func TestStatefulSetRepairReachesALowPodWithoutReleasingHealthyOnes(t *testing.T
 
 func TestStatefulSetStuckBeforeItsTrackIsRepairedWithoutAPin(t *testing.T) {
 	t.Parallel()
+	for name, digest := range map[string]string{"by tag": "", "by digest": "@sha256:" + strings.Repeat("51de", 16)} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newRolloutStage(t)
+			broken, tag := s.registry.Ref("team/local:broken"), s.registry.Ref("team/local:fixed")
+			nodes.BehaveAs(broken, lab.Crash())
+			s.Create(lab.StatefulSet("web", broken, 3))
+			lab.WaitFor(s.Namespace, "web", "a first pod", func(set *appsv1.StatefulSet) error {
+				if set.Status.Replicas != 1 {
+					return fmt.Errorf("it has %d", set.Status.Replicas)
+				}
+				return nil
+			})
+			s.Kubectl("set", "image", "statefulset/web", "app="+tag+digest)
+			pods := cluster.LogPods(t, s.Name, "app=web")
+
+			track := s.track(v1alpha1.KindStatefulSet)
+			// Long enough for the track to learn that the registry has no such image.
+			track.Spec.Image, track.Spec.Rollout.RepairAfter.Duration = tag, 4*time.Second
+			s.Create(track)
+			s.WaitForPods("web", 3, tag+digest)
+			s.waitReleased(partitionedAt(0))
+			if again := pods.CreatedOn(broken); len(again) > 0 {
+				t.Errorf("%v were created on the broken image", again)
+			}
+		})
+	}
+}
+
+func TestStatefulSetStopsRollingADigestThatTheRegistryLoses(t *testing.T) {
+	t.Parallel()
 	s := newRolloutStage(t)
-	broken, sideLoaded := s.registry.Ref("team/local:broken"), s.registry.Ref("team/local:fixed")
-	nodes.BehaveAs(broken, lab.Crash())
-	s.Create(lab.StatefulSet("web", broken, 3))
-	lab.WaitFor(s.Namespace, "web", "a first pod", func(set *appsv1.StatefulSet) error {
-		if set.Status.Replicas != 1 {
-			return fmt.Errorf("it has %d", set.Status.Replicas)
+	pods := s.start(s.statefulSet(3), s.track(v1alpha1.KindStatefulSet))
+	soak := func(d time.Duration) {
+		lab.Update(s.Namespace, "web", func(track *v1alpha1.ImageTrack) { track.Spec.Rollout.Soak.Duration = d })
+		s.WaitForCondition("web", v1alpha1.ConditionWorkloadsFound, metav1.ConditionTrue, "")
+	}
+	soak(time.Hour)
+	lost := s.push(lab.Good())
+	s.waitMessage("pod web-2 to stay Ready")
+	s.registry.Delete(stageImage)
+	s.registry.Delete("team/app:next")
+	s.registry.Delete("team/app@" + string(lost))
+	s.waitMessage("is gone from the registry")
+	soak(0)
+	lab.Consistently(t, 3*time.Second, "the pods on the lost digest", func() error {
+		if created := pods.CreatedOn(s.pinned(lost)); len(created) != 1 {
+			return fmt.Errorf("they are %v", created)
 		}
 		return nil
 	})
-	s.Kubectl("set", "image", "statefulset/web", "app="+sideLoaded)
-	pods := cluster.LogPods(t, s.Name, "app=web")
-
-	track := s.track(v1alpha1.KindStatefulSet)
-	track.Spec.Image = sideLoaded
-	s.Create(track)
-	s.WaitForPods("web", 3, sideLoaded)
-	s.waitReleased(partitionedAt(0))
-	if again := pods.CreatedOn(broken); len(again) > 0 {
-		t.Errorf("%v were created on the broken image", again)
-	}
+	s.waitHealthy(s.push(lab.Good()))
 }
 
 func TestStatefulSetOutlivesALostStatusAndAnotherShard(t *testing.T) {
