@@ -46,11 +46,11 @@ func TestEachImageOfANamespaceGetsOneTrack(t *testing.T) {
 			set := scaffold.ForWorkloads(test.workloads)
 			var got []string
 			for _, d := range set.Drafts {
-				line := d.Track.Namespace + "/" + d.Track.Name + " " + d.Track.Spec.Image
+				words := []string{d.Track.Namespace + "/" + d.Track.Name, d.Track.Spec.Image}
 				for _, w := range d.Track.Spec.Workloads {
-					line += " " + w.Name
+					words = append(words, w.Name)
 				}
-				got = append(got, line)
+				got = append(got, strings.Join(words, " "))
 			}
 			if diff := cmp.Diff(test.want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
