@@ -77,7 +77,7 @@ func (s *trackStore) list(ctx context.Context, namespace, index, key string) ([]
 func (s *trackStore) newest(cached *v1alpha1.ImageTrack) *v1alpha1.ImageTrack {
 	key := client.ObjectKeyFromObject(cached)
 	if written := s.written[key]; written != nil {
-		if order, err := resourceversion.CompareResourceVersion(written.ResourceVersion, cached.ResourceVersion); err == nil && order > 0 {
+		if isNewer(written, cached) {
 			return written
 		}
 		delete(s.written, key)
@@ -85,21 +85,42 @@ func (s *trackStore) newest(cached *v1alpha1.ImageTrack) *v1alpha1.ImageTrack {
 	return cached
 }
 
+func isNewer(a, b *v1alpha1.ImageTrack) bool {
+	order, err := resourceversion.CompareResourceVersion(a.ResourceVersion, b.ResourceVersion)
+	return err == nil && order > 0
+}
+
+// seen lets go of a write that has reached the cache. The track's next pass
+// would too, but thousands of others may be queued before it.
+func (s *trackStore) seen(cached *v1alpha1.ImageTrack) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.newest(cached)
+}
+
 // update applies change to a copy of the track, derives the conditions, and
 // writes the status under an optimistic lock unless nothing differs. After a lost
 // race it calls change again on the current track, so change must touch only the
 // caller's section, history and rejections. It returns the track as stored.
 func (s *trackStore) update(ctx context.Context, track *v1alpha1.ImageTrack, change func(*v1alpha1.ImageTrack)) (*v1alpha1.ImageTrack, error) {
+	key := client.ObjectKeyFromObject(track)
 	for attempt := 1; ; attempt++ {
 		changed := track.DeepCopy()
 		change(changed)
-		stored, err := s.write(ctx, track, changed)
-		if !apierrors.IsConflict(err) || attempt == maxStatusAttempts {
-			return stored, err
+		if !s.differs(track, changed) {
+			return track, nil
 		}
-		current := &v1alpha1.ImageTrack{}
-		if err := s.live.Get(ctx, client.ObjectKeyFromObject(track), current); client.IgnoreNotFound(err) != nil {
-			return nil, err
+		// In a long pass most tracks have changed by their turn, and the API server need not say so.
+		current, _ := s.get(ctx, key)
+		if current == nil || !isNewer(current, track) || attempt == maxStatusAttempts {
+			stored, err := s.store(ctx, track, changed)
+			if !apierrors.IsConflict(err) || attempt == maxStatusAttempts {
+				return stored, err
+			}
+			current = &v1alpha1.ImageTrack{}
+			if err := s.live.Get(ctx, key, current); client.IgnoreNotFound(err) != nil {
+				return nil, err
+			}
 		}
 		// What was observed still holds for a new spec, unless that follows another image.
 		if current.UID != track.UID || current.Status.Image != track.Status.Image {
@@ -111,11 +132,20 @@ func (s *trackStore) update(ctx context.Context, track *v1alpha1.ImageTrack, cha
 
 // write stores the status of after, a changed copy of before, and tells of the change.
 func (s *trackStore) write(ctx context.Context, before, after *v1alpha1.ImageTrack) (*v1alpha1.ImageTrack, error) {
-	now := s.clock.Now()
-	policy.Summarize(after, now)
-	if equality.Semantic.DeepEqual(&before.Status, &after.Status) {
+	if !s.differs(before, after) {
 		return before, nil
 	}
+	return s.store(ctx, before, after)
+}
+
+// differs derives the conditions of after, and reports whether its status is then new.
+func (s *trackStore) differs(before, after *v1alpha1.ImageTrack) bool {
+	policy.Summarize(after, s.clock.Now())
+	return !equality.Semantic.DeepEqual(&before.Status, &after.Status)
+}
+
+func (s *trackStore) store(ctx context.Context, before, after *v1alpha1.ImageTrack) (*v1alpha1.ImageTrack, error) {
+	now := s.clock.Now()
 	if err := s.client.Status().Update(ctx, after); apierrors.IsNotFound(err) {
 		return nil, errOutdated
 	} else if err != nil {

@@ -40,7 +40,7 @@ func setupTracks(mgr ctrl.Manager, s *shared, cloudAuth bool) error {
 	})}
 	b := ctrl.NewControllerManagedBy(mgr).Named("track").
 		WithOptions(controller.Options{MaxConcurrentReconciles: trackWorkers, RateLimiter: backoff[ctrl.Request]()}).
-		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.ImageTrack{}, trackEvents()))
+		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.ImageTrack{}, trackEvents(s.tracks)))
 	for _, kind := range workload.Kinds() {
 		b = b.Watches(workload.New(kind), handler.EnqueueRequestsFromMapFunc(r.tracksWanting(kind)), builder.WithPredicates(predicate.Funcs{
 			CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList },
@@ -59,7 +59,7 @@ func backoff[Key comparable]() workqueue.TypedRateLimiter[Key] {
 // trackEvents queues a track at every change, also of its status: a rejection or
 // an adoption by another reconciler can move the pin. Such a pass costs no
 // request, as look-ups are shared within an interval.
-func trackEvents() handler.TypedEventHandler[*v1alpha1.ImageTrack, ctrl.Request] {
+func trackEvents(tracks *trackStore) handler.TypedEventHandler[*v1alpha1.ImageTrack, ctrl.Request] {
 	request := func(track *v1alpha1.ImageTrack) ctrl.Request {
 		return ctrl.Request{NamespacedName: client.ObjectKeyFromObject(track)}
 	}
@@ -75,6 +75,7 @@ func trackEvents() handler.TypedEventHandler[*v1alpha1.ImageTrack, ctrl.Request]
 			queue.AddAfter(request(track), delay%track.Spec.PollInterval())
 		},
 		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[*v1alpha1.ImageTrack], queue trackQueue) {
+			tracks.seen(e.ObjectNew)
 			if e.ObjectOld.ResourceVersion != e.ObjectNew.ResourceVersion {
 				queue.Add(request(e.ObjectNew))
 			}

@@ -119,15 +119,28 @@ type burstCost struct {
 func (f *fleet) burst() burstCost {
 	defer f.phase("burst")()
 	before, start, cpu := f.repository.Head(), time.Now(), f.cpuSeconds()
+	f.operator.API.Reset()
 	f.moveAll()
 	f.each(len(f.tracks), f.request)
 	requested := time.Now()
 	pinned := f.repository.waitFor(f.digests...)
+	f.logWrites()
 	f.settle()
 	return burstCost{
 		total: pinned.Sub(start).Seconds(), lag: max(pinned.Sub(requested).Seconds(), 0),
 		cpu: f.cpuSeconds() - cpu, commits: f.repository.commitsSince(before),
 	}
+}
+
+// logWrites says where the API server's time went.
+func (f *fleet) logWrites() {
+	writes, conflicts := f.operator.Writes(), 0
+	for _, write := range writes {
+		if write.Status == http.StatusConflict {
+			conflicts++
+		}
+	}
+	f.t.Logf("        %d API writes until the last pin, of which %d conflicted", len(writes), conflicts)
 }
 
 // restartCost is what a new process does until it has polled every image.
