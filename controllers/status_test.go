@@ -7,8 +7,11 @@ import (
 	"testing"
 
 	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
@@ -36,12 +39,13 @@ func (c *laggingCache) Status() client.SubResourceWriter { return &c.writes }
 type statusWrites struct {
 	client.SubResourceWriter
 	versions []string
+	err      error
 }
 
 func (w *statusWrites) Update(_ context.Context, object client.Object, _ ...client.SubResourceUpdateOption) error {
 	w.versions = append(w.versions, object.GetResourceVersion())
 	object.SetResourceVersion(object.GetResourceVersion() + "0")
-	return nil
+	return w.err
 }
 
 func storeWith(cached *v1alpha1.ImageTrack) (*trackStore, *laggingCache) {
@@ -89,5 +93,17 @@ func TestAWriteIsHeldUntilTheCacheHasSeenIt(t *testing.T) {
 	}
 	if store.seen(stored); len(store.written) != 0 {
 		t.Error("the write is still held")
+	}
+}
+
+func TestAfterAConflictATrackWaitsForTheCacheInsteadOfTryingAgain(t *testing.T) {
+	track := trackAt("1")
+	track.Generation, track.Spec = 1, v1alpha1.ImageTrackSpec{Image: "example.com/app:dev", Suspend: true}
+	store, cache := storeWith(track)
+	cache.writes.err = apierrors.NewConflict(schema.GroupResource{}, track.Name, errors.New("it was modified"))
+	store.tracks = store
+	result, err := (&trackReconciler{shared: store.shared}).Reconcile(t.Context(), ctrl.Request{NamespacedName: client.ObjectKeyFromObject(track)})
+	if err != nil || len(cache.writes.versions) != 1 || result.RequeueAfter < maxBackoff {
+		t.Errorf("got %+v and %v after writes on %v", result, err, cache.writes.versions)
 	}
 }

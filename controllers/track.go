@@ -30,8 +30,9 @@ func (r *trackReconciler) Reconcile(ctx context.Context, request ctrl.Request) (
 	case errors.Is(err, registry.ErrBusy):
 		return ctrl.Result{RequeueAfter: max(registry.RetryAfter(err), time.Second)}, nil
 	case apierrors.IsConflict(err):
-		// The change that won is on its way to the cache, and queues another pass.
-		return ctrl.Result{RequeueAfter: time.Second}, nil
+		// The change that won is on its way to the cache, and queues another pass. Until
+		// then each try would conflict too, and load the API server that is behind.
+		return ctrl.Result{RequeueAfter: maxBackoff}, nil
 	case err != nil:
 		return ctrl.Result{}, ignoreOutdated(err)
 	default:
