@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -21,8 +22,10 @@ func (p *branchPass) record(ctx context.Context) error {
 	var writers errgroup.Group
 	writers.SetLimit(statusWriters)
 	for _, m := range p.members {
+		if m.left = stateOf(m.track); p.nothingToRecord(m) {
+			continue
+		}
 		writers.Go(func() error {
-			m.left = stateOf(m.track)
 			if errors.Is(m.err, errUnrecorded) {
 				return ignoreOutdated(m.err)
 			}
@@ -38,6 +41,18 @@ func (p *branchPass) record(ctx context.Context) error {
 		})
 	}
 	return writers.Wait()
+}
+
+// nothingToRecord spares most members of a large pass the copy and comparison of a whole track.
+func (p *branchPass) nothingToRecord(m *member) bool {
+	if m.err != nil || m.pushed != nil || len(m.notes) > 0 || policy.OpenPullRequest(m.track) != nil {
+		return false
+	}
+	// Without those, recordMember touches only these two fields.
+	before, trial := &m.track.Status, *m.track
+	trial.Status.Git, trial.Status.Conditions = before.Git.DeepCopy(), slices.Clone(before.Conditions)
+	p.recordMember(m, &trial, true)
+	return reflect.DeepEqual(before.Git, trial.Status.Git) && slices.Equal(before.Conditions, trial.Status.Conditions)
 }
 
 func (p *branchPass) recordMember(m *member, track *v1alpha1.ImageTrack, sameSpec bool) {

@@ -145,7 +145,7 @@ func commitsFor(pins int, every time.Duration) (commits int, delay time.Duration
 		if arrived() == done {
 			now = start.Add(time.Duration(done) * every)
 		}
-		if wait := pace.Wait(Backlog{Ready: arrived() - done}, now); wait > 0 {
+		if wait := pace.Wait(Backlog{Tracks: pins, Ready: arrived() - done}, now); wait > 0 {
 			now = now.Add(wait)
 			continue
 		}
@@ -166,6 +166,7 @@ func TestLoneChangesGoAtOnceAndStreamsAreBatched(t *testing.T) {
 		{1000, 3, 2 * time.Millisecond, 3 * time.Second},
 		{1000, 7, 45 * time.Millisecond, 3 * time.Second},
 		{1000, 52, 200 * time.Millisecond, 3 * time.Second},
+		{10_000, 8, 25 * time.Millisecond, 4 * time.Second},
 	} {
 		if commits, delay := commitsFor(c.pins, c.every); commits > c.mostCommits || delay > c.mostDelay {
 			t.Errorf("%d pins, one every %v: %d commits, the last after %v", c.pins, c.every, commits, delay)

@@ -15,6 +15,10 @@ const (
 	// A stream is committed once it has paused for streamPause, or after maxDelay.
 	streamPause = 2 * time.Second
 	maxDelay    = 12 * time.Second
+	// A look at the backlog and a commit each cost in line with the repository's
+	// tracks, so both get rarer for each tracksPerStretch, up to maxStretch times.
+	tracksPerStretch = 1000
+	maxStretch       = 5
 	// So many pins at once are a stream, and so are so many commits without a pause.
 	streamSize = 8
 	streamRun  = 32
@@ -22,6 +26,8 @@ const (
 
 // Backlog is the work that waits for one repository.
 type Backlog struct {
+	// Tracks counts all of the repository's tracks.
+	Tracks int
 	// Ready counts the pins that could be committed now.
 	Ready int
 	// Coming counts the tracks whose poll was requested and has not ended.
@@ -53,10 +59,11 @@ func (p *Pace) Wait(backlog Backlog, now time.Time) time.Duration {
 		p.ready, p.grown = backlog.Ready, now
 	}
 	p.streaming = p.streaming || backlog.Ready >= streamSize
+	stretch := time.Duration(min(max(backlog.Tracks/tracksPerStretch, 1), maxStretch))
 	switch waited := now.Sub(p.waiting); {
 	case backlog.Ready == 0 || backlog.Urgent:
-	case p.streaming && now.Sub(p.grown) < streamPause && waited < maxDelay:
-		return 10 * glance
+	case p.streaming && now.Sub(p.grown) < streamPause && waited < stretch*maxDelay:
+		return stretch * 10 * glance
 	case !p.streaming && backlog.Coming > 0 && waited < gatherTime:
 		return glance
 	}
@@ -75,7 +82,7 @@ func (p *Pace) Committed(more bool, now time.Time) {
 
 // BacklogOf counts the work that some tracks have for their repository.
 func BacklogOf(tracks []*v1alpha1.ImageTrack) Backlog {
-	var backlog Backlog
+	backlog := Backlog{Tracks: len(tracks)}
 	for _, track := range tracks {
 		if !track.Spec.Suspend && (policy.Requested(track) || !policy.Observed(track)) {
 			backlog.Coming++
