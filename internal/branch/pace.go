@@ -59,11 +59,11 @@ func (p *Pace) Wait(backlog Backlog, now time.Time) time.Duration {
 		p.ready, p.grown = backlog.Ready, now
 	}
 	p.streaming = p.streaming || backlog.Ready >= streamSize
-	stretch := time.Duration(min(max(backlog.Tracks/tracksPerStretch, 1), maxStretch))
+	stretch := min(max(backlog.Tracks/tracksPerStretch, 1), maxStretch)
 	switch waited := now.Sub(p.waiting); {
 	case backlog.Ready == 0 || backlog.Urgent:
-	case p.streaming && now.Sub(p.grown) < streamPause && waited < stretch*maxDelay:
-		return stretch * 10 * glance
+	case p.streaming && now.Sub(p.grown) < streamPause && waited < time.Duration(stretch)*maxDelay:
+		return time.Duration(10*stretch) * glance
 	case !p.streaming && backlog.Coming > 0 && waited < gatherTime:
 		return glance
 	}
