@@ -21,6 +21,7 @@ func TestRandomSchedules(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(schedules) {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
+			t.Parallel()
 			s := randomSetup(rand.New(rand.NewPCG(seed, 0)))
 			w := newWorld(t, seed, s)
 			w.note("%+v", s)
