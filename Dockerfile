@@ -14,7 +14,8 @@ ARG VERSION=dev
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
     go build -trimpath -buildvcs=false -ldflags="-s -w -X main.version=$VERSION" -o /imagetrack ./cmd/imagetrack
 
-FROM $BASE_IMAGE
+# Left to itself, buildah 1.28 would keep the platform of the stage above.
+FROM --platform=$TARGETPLATFORM $BASE_IMAGE
 ARG VERSION=dev
 LABEL org.opencontainers.image.title=imagetrack \
       org.opencontainers.image.licenses=Apache-2.0 \
