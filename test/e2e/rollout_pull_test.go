@@ -32,6 +32,19 @@ func (s *rolloutStage) restartAsksRegistry() bool {
 	return asked.Load()
 }
 
+// waitPolicy waits for the rollout that a new pull policy causes. Status alone
+// does not show it, since the digest is healthy before that begins.
+func (s *rolloutStage) waitPolicy(want corev1.PullPolicy) {
+	s.t.Helper()
+	lab.WaitFor(s.Namespace, "web-0", "a Ready pod with the policy "+string(want), func(pod *corev1.Pod) error {
+		if policy := pod.Spec.Containers[0].ImagePullPolicy; policy != want || !lab.PodReady(pod) {
+			return fmt.Errorf("it has %s and is Ready=%t", policy, lab.PodReady(pod))
+		}
+		return nil
+	})
+	s.waitHealthy(s.first)
+}
+
 func TestPullAtEveryStartIsExplainedAndCured(t *testing.T) {
 	t.Parallel()
 	s := newRolloutStage(t)
@@ -46,7 +59,7 @@ func TestPullAtEveryStartIsExplainedAndCured(t *testing.T) {
 
 	lab.Update(s.Namespace, "web", func(track *v1alpha1.ImageTrack) { track.Spec.Rollout.PullPolicy = corev1.PullIfNotPresent })
 	s.WaitForCondition("web", v1alpha1.ConditionNodeCacheUsed, metav1.ConditionTrue, "")
-	s.waitHealthy(s.first)
+	s.waitPolicy(corev1.PullIfNotPresent)
 	if s.restartAsksRegistry() {
 		t.Error("under IfNotPresent, a pod asked the registry")
 	}
@@ -78,7 +91,7 @@ func TestPrePullStopsNoPodDuringASlowPull(t *testing.T) {
 	s.Create(lab.StatefulSet("web", s.pinned(s.first), 1))
 	s.WaitForPods("web", 1, s.pinned(s.first))
 	s.Create(track)
-	s.waitHealthy(s.first)
+	s.waitPolicy(corev1.PullNever)
 	pods := cluster.LogPods(t, s.Name, "app=web")
 
 	var pulling atomic.Bool
