@@ -72,7 +72,7 @@ func TestCLIReconcileSucceedsOnlyIfThePolledDigestBecomesTheHealthyPin(t *testin
 	// The track is Ready again, but not on the polled digest.
 	reconcile().expect(1, bad.Short()+" is rejected")
 
-	s.registry.Delete(stageImage)
+	s.registry.Delete(devTag)
 	reconcile().expect(1, "not found")
 }
 

@@ -16,7 +16,7 @@ func TestCLIInitDraftsTracksThatPinANamespace(t *testing.T) {
 	t.Parallel()
 	s := newRolloutStage(t)
 	release := s.registry.Push("team/report:1.2.3", lab.Image{})
-	s.Create(lab.Deployment("web", s.registry.Ref(stageImage), 1), lab.StatefulSet("worker", s.registry.Ref(stageImage), 0), lab.CronJob("report", s.registry.Ref("team/report:1.2.3")))
+	s.Create(lab.Deployment("web", s.registry.Ref(devTag), 1), lab.StatefulSet("worker", s.registry.Ref(devTag), 0), lab.CronJob("report", s.registry.Ref("team/report:1.2.3")))
 
 	run := imagetrack(t, s.Namespace, "init", "-n", s.Name)
 	s.Apply(run.expect(0), "--validate=strict")

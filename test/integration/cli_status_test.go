@@ -19,7 +19,7 @@ func TestCLIStatusShowsTheWayFromTheRegistryToEachPod(t *testing.T) {
 	s := newRolloutStage(t)
 	imagetrack(t, s.Namespace, "status").expect(0, "No tracks in namespace "+s.Name)
 	s.start(s.statefulSet(2), s.track(v1alpha1.KindStatefulSet))
-	wantRow(t, imagetrack(t, s.Namespace, "status").expect(0), "web", s.registry.Ref(stageImage), s.first.Short(), "True")
+	wantRow(t, imagetrack(t, s.Namespace, "status").expect(0), "web", s.registry.Ref(devTag), s.first.Short(), "True")
 	wantRow(t, imagetrack(t, s.Namespace, "status", "-A").expect(0, "NAMESPACE"), s.Name, "web", s.first.Short())
 
 	watch, stream := imagetrack(t, s.Namespace, "status", "web", "--watch"), imagetrack(t, s.Namespace, "status", "web", "-w", "-o", "json")

@@ -26,7 +26,7 @@ func TestAnOperatorForOneNamespaceNeedsOnlyRoles(t *testing.T) {
 	}
 	s.operator = cluster.StartOperatorIn(t, s.Name, "--watch-namespaces="+s.Name, "--leader-elect", "--leader-election-namespace="+s.Name)
 
-	s.first = s.registry.Push(stageImage, lab.Image{})
+	s.first = s.registry.Push(devTag, lab.Image{})
 	track := s.track(v1alpha1.KindStatefulSet)
 	track.Spec.Rollout.PrePull = true
 	s.start(s.statefulSet(2), track)

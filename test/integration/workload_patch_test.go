@@ -36,7 +36,7 @@ func (s *rolloutStage) waitDeployed(want string) {
 func TestWorkloadsOfAllKindsChangeOnlyInTheirMatchingImages(t *testing.T) {
 	t.Parallel()
 	s := newRolloutStage(t)
-	bare := s.registry.Ref(stageImage)
+	bare := s.registry.Ref(devTag)
 	deployment := lab.Deployment("web", bare, 2)
 	spec := &deployment.Spec.Template.Spec
 	spec.InitContainers = []corev1.Container{{Name: "migrate", Image: bare}}
@@ -117,7 +117,7 @@ func TestWorkloadContainerBelongsToTheOlderTrack(t *testing.T) {
 	s := newRolloutStage(t)
 	older := s.track(v1alpha1.KindDeployment)
 	older.Name, older.Spec.Hold = "older", s.first
-	s.Create(lab.Deployment("web", s.registry.Ref(stageImage), 1), older)
+	s.Create(lab.Deployment("web", s.registry.Ref(devTag), 1), older)
 	s.WaitForCondition("older", v1alpha1.ConditionReady, metav1.ConditionTrue, "")
 	second := s.push(lab.Good())
 
@@ -157,7 +157,7 @@ func TestWorkloadUndoAndSetImageRejectTheNewerPins(t *testing.T) {
 func TestWorkloadStrippedPinReturnsUntilThatBecomesAFight(t *testing.T) {
 	t.Parallel()
 	s := newRolloutStage(t)
-	bare := lab.Deployment("web", s.registry.Ref(stageImage), 1)
+	bare := lab.Deployment("web", s.registry.Ref(devTag), 1)
 	s.Create(s.track(v1alpha1.KindDeployment))
 	for range 4 {
 		s.Apply(s.manifest(bare), "--server-side", "--force-conflicts", "--field-manager=pipeline")
@@ -165,7 +165,7 @@ func TestWorkloadStrippedPinReturnsUntilThatBecomesAFight(t *testing.T) {
 	}
 	s.Apply(s.manifest(bare), "--server-side", "--force-conflicts", "--field-manager=pipeline")
 	s.waitFault(v1alpha1.ReasonConflict, "pipeline", "spec.git")
-	s.waitDeployed(s.registry.Ref(stageImage))
+	s.waitDeployed(s.registry.Ref(devTag))
 	s.wantRejected()
 
 	s.Kubectl("annotate", "imagetrack", "web", v1alpha1.AnnotationRequestedAt+"=again")

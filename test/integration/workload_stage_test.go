@@ -18,8 +18,6 @@ import (
 	"imagetrack.dev/imagetrack/test/lab"
 )
 
-const stageImage = "team/app:dev"
-
 // rolloutStage is a namespace with an operator and one pushed build, for a track and a workload called web.
 type rolloutStage struct {
 	*lab.Namespace
@@ -33,24 +31,24 @@ func newRolloutStage(t *testing.T, flags ...string) *rolloutStage {
 	t.Helper()
 	s := &rolloutStage{Namespace: cluster.Namespace(t), t: t, registry: lab.StartRegistry(t, lab.RegistryOptions{})}
 	s.operator = s.StartOperator(flags...)
-	s.first = s.registry.Push(stageImage, lab.Image{})
+	s.first = s.registry.Push(devTag, lab.Image{})
 	return s
 }
 
 func (s *rolloutStage) pinned(digest image.Digest) string {
-	return s.registry.Pinned(stageImage, digest)
+	return s.registry.Pinned(devTag, digest)
 }
 
 // push moves the tag to a build whose behaviour the nodes already know.
 func (s *rolloutStage) push(b lab.Behaviour) image.Digest {
 	digest := s.registry.Push("team/app:next", lab.Image{})
 	nodes.Behave(digest, b)
-	s.registry.Tag(stageImage, digest)
+	s.registry.Tag(devTag, digest)
 	return digest
 }
 
 func (s *rolloutStage) track(kind v1alpha1.WorkloadKind) *v1alpha1.ImageTrack {
-	track := lab.Track("web", s.registry.Ref(stageImage))
+	track := lab.Track("web", s.registry.Ref(devTag))
 	track.Spec.Workloads = []v1alpha1.WorkloadSelector{{Kind: kind, Name: "web"}}
 	track.Spec.Rollout = &v1alpha1.Rollout{Soak: &metav1.Duration{}, RepairAfter: &metav1.Duration{Duration: time.Second}}
 	return track
@@ -96,10 +94,8 @@ func (s *rolloutStage) waitMessage(part string) {
 func (s *rolloutStage) waitFault(reason string, parts ...string) {
 	s.t.Helper()
 	c := s.WaitForCondition("web", v1alpha1.ConditionReady, metav1.ConditionFalse, reason)
-	for _, part := range parts {
-		if !strings.Contains(c.Message, part) {
-			s.t.Errorf("Ready says %q, want it to mention %q", c.Message, part)
-		}
+	if err := lacksWords(c.Message, parts...); err != nil {
+		s.t.Errorf("the message of Ready: %v", err)
 	}
 }
 

@@ -185,7 +185,7 @@ func TestStatefulSetStopsRollingADigestThatTheRegistryLoses(t *testing.T) {
 	soak(time.Hour)
 	lost := s.push(lab.Good())
 	s.waitMessage("pod web-2 to stay Ready")
-	s.registry.Delete(stageImage)
+	s.registry.Delete(devTag)
 	s.registry.Delete("team/app:next")
 	s.registry.Delete("team/app@" + string(lost))
 	s.waitMessage("is gone from the registry")
