@@ -14,6 +14,10 @@ CONTROLLER_GEN ?= go tool -modfile=testbin/go.mod controller-gen
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
 
+# The linter caches findings by a file's content but with its absolute path, so
+# a cache that two checkouts share fails each with the other's files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/testbin/_build/lint-$(firstword $(shell pwd | cksum))
+
 TOOLS := $(or $(IMAGETRACK_TOOLS),testbin/_tools/bin)
 INSTALL := $(if $(IMAGETRACK_TOOLS),true,go -C testbin run ./install)
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
