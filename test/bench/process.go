@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -8,7 +9,10 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"imagetrack.dev/imagetrack/test/lab"
 )
@@ -73,23 +77,29 @@ func (f *fleet) cpuSeconds() float64 {
 	return ticks / ticksPerSecond
 }
 
-// phase reports progress. If profiles are wanted, it takes one of the CPU over
-// the phase's first seconds, and one of the heap when the caller says that it ends.
+// phase reports progress, and takes profiles if they are wanted, until the caller says that it ends.
 func (f *fleet) phase(name string) (end func()) {
-	start, cpu, done := time.Now(), f.cpuSeconds(), make(chan error, 1)
-	go func() { done <- f.saveProfile(name+".cpu", "profile?seconds=10") }()
+	start, cpu := time.Now(), f.cpuSeconds()
+	var ended atomic.Bool
+	var profiler errgroup.Group
+	profiler.Go(func() (err error) {
+		// They come in pieces, which pprof adds up, so that one shows the heap near its peak.
+		for piece := 0; f.profiles != "" && err == nil && !ended.Load(); piece++ {
+			err = errors.Join(
+				f.saveProfile(fmt.Sprintf("%s-%02d.cpu", name, piece), "profile?seconds=10"),
+				f.saveProfile(fmt.Sprintf("%s-%02d.heap", name, piece), "heap"))
+		}
+		return err
+	})
 	return func() {
 		f.t.Logf("        %s: %.1f s, %.1f s of CPU, peak %.0f MiB with %.0f of the executable",
 			name, time.Since(start).Seconds(), f.cpuSeconds()-cpu, f.peakMiB(), f.executableMiB())
-		must(f.t, f.saveProfile(name+".heap", "heap"))
-		must(f.t, <-done)
+		ended.Store(true)
+		must(f.t, profiler.Wait())
 	}
 }
 
 func (f *fleet) saveProfile(name, query string) error {
-	if f.profiles == "" {
-		return nil
-	}
 	request, err := http.NewRequestWithContext(f.t.Context(), http.MethodGet, "http://"+f.pprof+"/debug/pprof/"+query, http.NoBody)
 	if err != nil {
 		return err
