@@ -109,10 +109,10 @@ func pause(ctx context.Context, d time.Duration) error {
 func (r *gitReconciler) syncGroups(ctx context.Context, repository string, memory *repositoryMemory, tracks []*v1alpha1.ImageTrack, reload bool) (due time.Time, err error) {
 	members, groups := r.group(ctx, tracks, reload)
 	remembered := make(map[groupKey]groupMemory, len(groups))
-	for _, group := range groups {
+	for i, group := range groups {
 		last := memory.groups[group.key]
 		if last.stamp != group.stamp() || !r.clock.Now().Before(last.due) {
-			pass := &branchPass{gitReconciler: r, group: group, repository: repository, memory: memory, all: members, forges: last.forges}
+			pass := &branchPass{gitReconciler: r, group: group, repository: repository, memory: memory, all: members, final: i == len(groups)-1, forges: last.forges}
 			if passErr := pass.run(ctx); passErr != nil {
 				err = errors.Join(err, passErr)
 				continue
@@ -134,7 +134,7 @@ func (p *branchPass) due() time.Time {
 	var due time.Time
 	var holdOff time.Duration
 	for _, m := range p.members {
-		interval := m.track.Spec.PollInterval()
+		interval := m.left.interval
 		_, next := policy.Slot(p.repository, interval, now)
 		if since := m.left.failingSince; !since.IsZero() {
 			next = now.Add(policy.Retry(since, interval, now))

@@ -19,7 +19,8 @@ import (
 
 // member is a track during a pass over its repository.
 type member struct {
-	// track is replaced whenever its status is written before the end of the pass.
+	// track is replaced whenever its status is written before the end of the pass,
+	// and is nil once the repository's last pass has recorded it.
 	track *v1alpha1.ImageTrack
 	// left is how the pass left it.
 	left  trackState
@@ -52,13 +53,14 @@ type member struct {
 // trackState is what the next pass is planned from. It spares a pass over
 // thousands of tracks from holding a second copy of each.
 type trackState struct {
-	version string
+	version  string
+	interval time.Duration
 	// failingSince is zero unless GitSynced is false.
 	failingSince time.Time
 }
 
 func stateOf(track *v1alpha1.ImageTrack) trackState {
-	state := trackState{version: track.ResourceVersion}
+	state := trackState{version: track.ResourceVersion, interval: track.Spec.PollInterval()}
 	if c := failing(track, v1alpha1.ConditionGitSynced); c != nil {
 		state.failingSince = c.LastTransitionTime.Time
 	}
@@ -143,7 +145,8 @@ func (r *gitReconciler) group(ctx context.Context, tracks []*v1alpha1.ImageTrack
 }
 
 func newMember(track *v1alpha1.ImageTrack) *member {
-	m := &member{track: track, left: stateOf(track)}
+	// The shallow copy can be freed apart from the list that the track came in.
+	m := &member{track: new(*track), left: stateOf(track)}
 	var err error
 	// The Track reconciler reports an invalid spec.
 	if m.rules, err = policy.Compile(&track.Spec); err == nil {

@@ -32,6 +32,8 @@ type branchPass struct {
 	memory     *repositoryMemory
 	// all are the repository's tracks, oldest first, in whatever group or none.
 	all []*member
+	// final is true if no other group's pass follows.
+	final bool
 
 	clone *gitops.Repository
 	tip   gitops.Tip

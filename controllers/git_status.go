@@ -14,18 +14,21 @@ import (
 	"imagetrack.dev/imagetrack/internal/policy"
 )
 
-// statusWriters is how many statuses a pass writes at a time.
-const statusWriters = 8
-
 // record writes each member's git section and GitSynced, if they changed.
 func (p *branchPass) record(ctx context.Context) error {
-	var writers errgroup.Group
-	writers.SetLimit(statusWriters)
+	var changed []*member
 	for _, m := range p.members {
 		if m.left = stateOf(m.track); p.nothingToRecord(m) {
-			continue
+			p.release(m)
+		} else {
+			changed = append(changed, m)
 		}
+	}
+	var writers errgroup.Group
+	writers.SetLimit(maxStatusWrites)
+	for _, m := range changed {
 		writers.Go(func() error {
+			defer p.release(m)
 			if errors.Is(m.err, errUnrecorded) {
 				return ignoreOutdated(m.err)
 			}
@@ -41,6 +44,14 @@ func (p *branchPass) record(ctx context.Context) error {
 		})
 	}
 	return writers.Wait()
+}
+
+// release lets go of a track that no pass will read again. Recording thousands
+// takes so long that the cache replaces most of them, and both would be in memory.
+func (p *branchPass) release(m *member) {
+	if p.final {
+		m.track = nil
+	}
 }
 
 // nothingToRecord spares most members of a large pass the copy and comparison of a whole track.

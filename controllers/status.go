@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -25,7 +27,12 @@ import (
 // pass was working on it. That change queues another pass.
 var errOutdated = errors.New("the track changed meanwhile")
 
-const maxStatusAttempts = 10
+const (
+	maxStatusAttempts = 10
+	// maxStatusWrites is how many writes are under way at a time. More would starve
+	// a busy API server's watch, and every write made from a stale cache conflicts.
+	maxStatusWrites = 8
+)
 
 // trackStore reads tracks, and is the one writer of their status. Its reads never
 // lag behind its writes, so no reconciler acts on a pin that another has just
@@ -34,6 +41,7 @@ const maxStatusAttempts = 10
 type trackStore struct {
 	*shared
 	events *eventWriter
+	turns  *semaphore.Weighted
 
 	mutex sync.Mutex
 	// written holds each write until the cache has seen it.
@@ -41,7 +49,7 @@ type trackStore struct {
 }
 
 func newTrackStore(s *shared, events *eventWriter) *trackStore {
-	return &trackStore{shared: s, events: events, written: map[client.ObjectKey]*v1alpha1.ImageTrack{}}
+	return &trackStore{shared: s, events: events, turns: semaphore.NewWeighted(maxStatusWrites), written: map[client.ObjectKey]*v1alpha1.ImageTrack{}}
 }
 
 // get returns nil for a track that does not exist.
@@ -103,22 +111,20 @@ func (s *trackStore) seen(cached *v1alpha1.ImageTrack) {
 // race it calls change again on the current track, so change must touch only the
 // caller's section, history and rejections. It returns the track as stored.
 func (s *trackStore) update(ctx context.Context, track *v1alpha1.ImageTrack, change func(*v1alpha1.ImageTrack)) (*v1alpha1.ImageTrack, error) {
-	key := client.ObjectKeyFromObject(track)
 	for attempt := 1; ; attempt++ {
 		changed := track.DeepCopy()
 		change(changed)
 		if !s.differs(track, changed) {
 			return track, nil
 		}
-		// In a long pass most tracks have changed by their turn, and the API server need not say so.
-		current, _ := s.get(ctx, key)
-		if current == nil || !isNewer(current, track) || attempt == maxStatusAttempts {
-			stored, err := s.store(ctx, track, changed)
-			if !apierrors.IsConflict(err) || attempt == maxStatusAttempts {
-				return stored, err
-			}
+		stored, err := s.store(ctx, track, changed)
+		if !apierrors.IsConflict(err) || attempt == maxStatusAttempts {
+			return stored, err
+		}
+		current := s.successor(ctx, track)
+		if current == nil {
 			current = &v1alpha1.ImageTrack{}
-			if err := s.live.Get(ctx, key, current); client.IgnoreNotFound(err) != nil {
+			if err := s.live.Get(ctx, client.ObjectKeyFromObject(track), current); client.IgnoreNotFound(err) != nil {
 				return nil, err
 			}
 		}
@@ -141,12 +147,13 @@ func (s *trackStore) write(ctx context.Context, before, after *v1alpha1.ImageTra
 // differs derives the conditions of after, and reports whether its status is then new.
 func (s *trackStore) differs(before, after *v1alpha1.ImageTrack) bool {
 	policy.Summarize(after, s.clock.Now())
-	return !equality.Semantic.DeepEqual(&before.Status, &after.Status)
+	// The exact comparison is much the cheaper, and settles it for an idle track.
+	return !reflect.DeepEqual(&before.Status, &after.Status) && !equality.Semantic.DeepEqual(&before.Status, &after.Status)
 }
 
 func (s *trackStore) store(ctx context.Context, before, after *v1alpha1.ImageTrack) (*v1alpha1.ImageTrack, error) {
 	now := s.clock.Now()
-	if err := s.client.Status().Update(ctx, after); apierrors.IsNotFound(err) {
+	if err := s.send(ctx, after); apierrors.IsNotFound(err) {
 		return nil, errOutdated
 	} else if err != nil {
 		return nil, fmt.Errorf("writing the status of %s: %w", client.ObjectKeyFromObject(after), err)
@@ -157,6 +164,26 @@ func (s *trackStore) store(ctx context.Context, before, after *v1alpha1.ImageTra
 		s.tell(ctx, after, event)
 	}
 	return after, nil
+}
+
+// send waits for its turn. By then the track has often changed, and the API server need not say so.
+func (s *trackStore) send(ctx context.Context, track *v1alpha1.ImageTrack) error {
+	if err := s.turns.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.turns.Release(1)
+	if s.successor(ctx, track) != nil {
+		return apierrors.NewConflict(v1alpha1.GroupVersion.WithResource("imagetracks").GroupResource(), track.Name, errors.New("it has changed"))
+	}
+	return s.client.Status().Update(ctx, track)
+}
+
+// successor returns a newer version of the track, if one is known.
+func (s *trackStore) successor(ctx context.Context, track *v1alpha1.ImageTrack) *v1alpha1.ImageTrack {
+	if current, _ := s.get(ctx, client.ObjectKeyFromObject(track)); current != nil && isNewer(current, track) {
+		return current
+	}
+	return nil
 }
 
 func (s *trackStore) remember(track *v1alpha1.ImageTrack) {

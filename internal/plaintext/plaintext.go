@@ -10,6 +10,9 @@ import (
 // Line returns s as one line of at most limit characters, without control or
 // formatting characters. A line that was cut ends in an ellipsis.
 func Line(s string, limit int) string {
+	if len(s) <= limit && isPlain(s) {
+		return s
+	}
 	visible := strings.Map(func(c rune) rune {
 		switch {
 		case unicode.IsSpace(c):
@@ -25,4 +28,14 @@ func Line(s string, limit int) string {
 		line = append(line[:limit-1], '…')
 	}
 	return string(line)
+}
+
+// isPlain reports whether s is ASCII words with one space between them, as most messages are.
+func isPlain(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == ' ' && (i == 0 || i == len(s)-1 || s[i-1] == ' ') {
+			return false
+		}
+	}
+	return true
 }

@@ -7,6 +7,12 @@ func TestLineIsOneBoundedVisibleLine(t *testing.T) {
 		"\na\r\n\tb\n":    "a b",
 		"\x1b[31mred":     "[31mred",
 		"a\u202eb\u2028c": "ab c",
+		"a b":             "a b",
+		" a":              "a",
+		"a ":              "a",
+		"a  b":            "a b",
+		"a\x7f":           "a",
+		"123456789":       "1234567…",
 		"bad\xff":         "bad?",
 		"東京東京東京東京東京":      "東京東京東京東…",
 	} {

@@ -35,6 +35,13 @@ func setCondition(track *v1alpha1.ImageTrack, condition string, holds bool, find
 	})
 }
 
+func removeCondition(track *v1alpha1.ImageTrack, condition string) {
+	// RemoveStatusCondition copies the list even if the condition is not in it.
+	if Condition(track, condition) != nil {
+		apimeta.RemoveStatusCondition(&track.Status.Conditions, condition)
+	}
+}
+
 // Condition returns one of the track's conditions, or nil.
 func Condition(track *v1alpha1.ImageTrack, condition string) *metav1.Condition {
 	return apimeta.FindStatusCondition(track.Status.Conditions, condition)
@@ -49,7 +56,7 @@ func Summarize(track *v1alpha1.ImageTrack, now time.Time) {
 	}
 	set := func(condition string, holds bool, finding *Finding) {
 		if finding == nil {
-			apimeta.RemoveStatusCondition(&track.Status.Conditions, condition)
+			removeCondition(track, condition)
 			return
 		}
 		setCondition(track, condition, holds, *finding, track.Status.ObservedGeneration, now)
@@ -87,15 +94,15 @@ func dropUnusedSections(track *v1alpha1.ImageTrack) {
 	spec, status := &track.Spec, &track.Status
 	if spec.Git == nil {
 		status.Git = nil
-		apimeta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionGitSynced)
+		removeCondition(track, v1alpha1.ConditionGitSynced)
 	} else if spec.Git.PullRequest == nil && status.Git != nil {
 		status.Git.PullRequest = nil
 	}
 	if len(spec.Workloads) == 0 {
-		apimeta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionWorkloadsFound)
+		removeCondition(track, v1alpha1.ConditionWorkloadsFound)
 	}
 	if spec.Retention == nil {
-		apimeta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionRetained)
+		removeCondition(track, v1alpha1.ConditionRetained)
 	}
 }
 
