@@ -7,10 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 )
 
 // File is a regular file.
@@ -45,15 +42,15 @@ type lister struct {
 // place is a file or folder during a walk.
 type place struct {
 	path, absolute string
-	// segments lead to it from the repository's top.
-	segments []string
-	ignores  []gitignore.Pattern
-	inGit    bool
+	// name is as in File.
+	name    string
+	ignores ignores
+	inGit   bool
 }
 
 func (p place) child(name string) place {
 	p.path, p.absolute = filepath.Join(p.path, name), filepath.Join(p.absolute, name)
-	p.segments = append(slices.Clip(p.segments), name)
+	p.name = strings.TrimPrefix(p.name+"/"+name, "/")
 	return p
 }
 
@@ -76,22 +73,24 @@ func (l *lister) start(path string) error {
 		// The parent's name still tells a chart's templates folder.
 		top = filepath.Dir(filepath.Dir(absolute))
 	}
-	at := place{absolute: top, inGit: inGit, ignores: patterns(filepath.Join(top, ".git", "info", "exclude"), nil)}
+	at := place{absolute: top, inGit: inGit, ignores: ignores{}.with(filepath.Join(top, ".git", "info", "exclude"), "")}
+	ignored := false
 	for name := range strings.SplitSeq(absolute[len(top):], string(filepath.Separator)) {
 		if name == "" {
 			continue
 		}
 		if inGit {
-			at.ignores = append(at.ignores, patterns(filepath.Join(at.absolute, ".gitignore"), at.segments)...)
+			at.ignores = at.ignores.with(filepath.Join(at.absolute, ".gitignore"), at.name)
 		}
 		at = at.child(name)
+		ignored = ignored || at.ignores.match(at.name, true)
 	}
 	at.path = filepath.Clean(path)
 	if !info.IsDir() {
 		l.add(at)
 		return nil
 	}
-	if gitignore.NewMatcher(at.ignores).Match(at.segments, true) {
+	if ignored {
 		// A folder that is asked for by name is read although Git ignores it.
 		at.ignores = nil
 	}
@@ -100,9 +99,9 @@ func (l *lister) start(path string) error {
 }
 
 func (l *lister) add(at place) {
-	if name := strings.Join(at.segments, "/"); l.wanted(name) && !l.seen[at.absolute] {
+	if l.wanted(at.name) && !l.seen[at.absolute] {
 		l.seen[at.absolute] = true
-		l.files = append(l.files, File{Path: at.path, Name: name})
+		l.files = append(l.files, File{Path: at.path, Name: at.name})
 	}
 }
 
@@ -119,13 +118,12 @@ func (l *lister) walk(dir place, named bool) {
 			}
 			dir.inGit = true
 		case ".gitignore":
-			dir.ignores = append(slices.Clip(dir.ignores), patterns(filepath.Join(dir.path, ".gitignore"), dir.segments)...)
+			dir.ignores = dir.ignores.with(filepath.Join(dir.path, ".gitignore"), dir.name)
 		}
 	}
-	ignored := gitignore.NewMatcher(dir.ignores)
 	for _, entry := range entries {
 		switch at := dir.child(entry.Name()); {
-		case entry.Name() == ".git" || ignored.Match(at.segments, entry.IsDir()):
+		case entry.Name() == ".git" || dir.ignores.match(at.name, entry.IsDir()):
 		case entry.IsDir():
 			l.walk(at, false)
 		case entry.Type().IsRegular():
@@ -146,19 +144,4 @@ func gitTop(path string) (string, bool) {
 		}
 		path = parent
 	}
-}
-
-// patterns reads an ignore file. Like Git, it takes an unreadable one for empty.
-func patterns(file string, domain []string) []gitignore.Pattern {
-	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	data, _ := os.ReadFile(file)
-	var list []gitignore.Pattern
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
-		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") {
-			list = append(list, gitignore.ParsePattern(line, domain))
-		}
-	}
-	return list
 }
