@@ -77,6 +77,18 @@ func (m marker) or(other marker) marker {
 	}
 }
 
+// prefixIn returns what precedes the reference in a marked value, such as --image=.
+func (m marker) prefixIn(text string) string {
+	if !m.pin && m.part != partWhole {
+		return ""
+	}
+	prefix := text[:strings.LastIndexByte(text, '=')+1]
+	if strings.HasPrefix(text[len(prefix):], dockerScheme) {
+		prefix += dockerScheme
+	}
+	return prefix
+}
+
 // markers finds the marker on the line of any offset. YAML parsers attach
 // comments to nodes by guesswork, so they are read from the text instead.
 type markers struct {

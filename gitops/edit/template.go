@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -15,6 +16,8 @@ var (
 	keyLine = regexp.MustCompile(`^([ \t\x01]*(?:-[ \t]+)*)["']?([\w.-]+)["']?[ \t]*:(?:[ \t]+(.*))?$`)
 	// opensValue matches what follows a key whose value is on a later line.
 	opensValue = regexp.MustCompile(`^(?:[|>][-+]?)?[ \t]*(#.*)?$`)
+	// itemStart matches the dashes of a list item.
+	itemStart = regexp.MustCompile(`^[ \t\x01]*(?:-[ \t]+)+`)
 )
 
 func hasActionLine(text string) bool {
@@ -33,8 +36,12 @@ func looksTemplated(text string, inChart bool) bool {
 type templateFinder struct{}
 
 func (templateFinder) find(text string) (findings, error) {
+	masked, err := maskActions(text)
+	if err != nil {
+		return findings{}, err
+	}
 	var t template
-	for start, line := range lines(maskActions(text)) {
+	for start, line := range lines(masked) {
 		if strings.HasPrefix(line, "---") {
 			t.endDocument()
 		}
@@ -92,6 +99,9 @@ func (t *template) line(start int, line string) {
 		found, t.open = t.open.valueIn(line, len(line)-len(strings.TrimLeft(line, " \t"))), nil
 	default:
 		found, t.open = flowLiterals(line, 0, t.parent().name), nil
+		if dashes := itemStart.FindString(line); len(found) == 0 && dashes != "" {
+			found = literal{}.valueIn(line, len(dashes))
+		}
 	}
 	done := 0
 	for _, l := range found {
@@ -139,7 +149,7 @@ func (t *template) keyLine(line, indent, key, rest string) []literal {
 
 func (t *template) add(l literal, v *value) {
 	if m := l.marker; !m.ignore && (isImageKey(l.key) || m.pin || m.part == partWhole) {
-		if s := wholeSite(v, "", wholeRules{l.key == "image" && isContainersKey(l.parent), m}); s != nil {
+		if s := wholeSite(v, m.prefixIn(v.text), wholeRules{l.key == "image" && isContainersKey(l.parent), m}); s != nil {
 			t.sites = append(t.sites, s)
 		}
 	}
@@ -147,20 +157,28 @@ func (t *template) add(l literal, v *value) {
 
 // maskActions hides everything between {{ and }}, so that no text in an action or
 // a template comment is taken for YAML.
-func maskActions(text string) string {
+func maskActions(text string) (string, error) {
 	masked := []byte(text)
 	for offset := 0; ; {
-		open := strings.Index(text[offset:], "{{")
-		if open < 0 {
-			return string(masked)
+		open := indexFrom(text, offset, "{{")
+		if open == len(text) {
+			return string(masked), nil
 		}
-		open += offset
 		offset = open + 2
-		if strings.HasPrefix(strings.TrimLeft(text[offset:], "- \t\r\n"), "/*") {
+		comment := strings.HasPrefix(strings.TrimLeft(text[offset:], "- \t\r\n"), "/*")
+		if comment {
 			offset = indexFrom(text, offset, "*/")
 		}
-		offset = min(indexFrom(text, offset, "}}")+2, len(text))
-		fill(masked[open:offset], action[0])
+		if offset = indexFrom(text, offset, "}}") + 2; offset > len(text) {
+			lines := lineCounter{text: text}
+			return "", fmt.Errorf("the template action on line %d is not closed; mend it", lines.at(open))
+		}
+		with := action[0]
+		if comment || strings.Trim(text[open:offset], "{}- \t\r\n") == "end" {
+			// These print nothing, so a value before them is still literal.
+			with = ' '
+		}
+		fill(masked[open:offset], with)
 	}
 }
 

@@ -203,10 +203,7 @@ func (w *walker) whole(e entry, recognised bool, prefix string, bareIsLatest boo
 		if !m.pin && m.part != partWhole || isMarkedTag(e, m) {
 			return
 		}
-		prefix = target.text[:strings.LastIndexByte(target.text, '=')+1]
-		if strings.HasPrefix(target.text[len(prefix):], dockerScheme) {
-			prefix += dockerScheme
-		}
+		prefix = m.prefixIn(target.text)
 	}
 	if m.ignore {
 		freeze(target)
