@@ -76,6 +76,7 @@ func overdueBy(d time.Duration) podChange {
 }
 
 func outdated(p *doctor.Pod)    { p.Labels[appsv1.StatefulSetRevisionLabel] = "old" }
+func completed(p *doctor.Pod)   { p.Status.Phase = corev1.PodSucceeded }
 func pullsAlways(p *doctor.Pod) { p.Spec.Containers[0].ImagePullPolicy = corev1.PullAlways }
 
 func statefulSet(change func(*appsv1.StatefulSetSpec)) *appsv1.StatefulSet {
@@ -139,18 +140,20 @@ func TestAWorkloadsProblemsAreNamed(t *testing.T) {
 		"terminating in time":      {doctor.Workload{Pods: pods(pod(0, pulling, event("Pulled", ""), overdueBy(-time.Second)))}, "", ""},
 		"terminating over a mount": {doctor.Workload{Pods: pods(pod(0, creating, event("FailedMount", ""), overdueBy(time.Minute)))}, "Error StuckTerminating", "volume"},
 
-		"stuck":                    {doctor.Workload{Set: ordered, Pods: pods(pod(0, outdated, crashes), pod(1, outdated))}, "Error StatefulSetStuck", "Run kubectl delete pod web-0"},
-		"failing on the template":  {doctor.Workload{Set: ordered, Pods: pods(pod(0, outdated), pod(1, crashes))}, "Error PodFailing", "web-1"},
-		"Parallel recovers":        {doctor.Workload{Set: parallel, Pods: pods(pod(0, outdated, crashes))}, "Error PodFailing", ""},
-		"stuck below a partition":  {doctor.Workload{Set: partitioned, Pods: pods(pod(5, outdated, crashes))}, "Error StatefulSetStuck", "lower the partition first"},
-		"held by a partition":      {doctor.Workload{Set: partitioned, Pods: pods(pod(5, outdated), pod(6, outdated))}, "Warning UpdateHeld", "[pod web-5 runs " + pinned + "]"},
-		"held by OnDelete":         {doctor.Workload{Set: onDelete, Pods: pods(pod(0, outdated))}, "Warning UpdateHeld", "OnDelete"},
-		"steered by a track":       {doctor.Workload{Set: partitioned, Steered: true, Tracks: []*v1alpha1.ImageTrack{{}}, Pods: pods(pod(5, outdated))}, "", ""},
-		"steered by no track":      {doctor.Workload{Set: partitioned, Steered: true}, "Warning UpdateHeld", "imagetrack release"},
-		"mixed builds":             {doctor.Workload{Pods: pods(pod(0, runs(tagged, "docker-pullable://app@sha256:1")), pod(1, runs(tagged, "app@sha256:2")))}, "Error MixedBuilds", "sha256:2 in web-1"},
-		"one build, two spellings": {doctor.Workload{Pods: pods(pod(0, runs(tagged, "docker-pullable://app@sha256:1")), pod(1, runs(tagged, "app@sha256:1")))}, "", ""},
-		"one pin, two IDs":         {doctor.Workload{Pods: pods(pod(0, runs(pinned, "app@sha256:1")), pod(1, runs(pinned, "app@sha256:2")))}, "", ""},
-		"two tags":                 {doctor.Workload{Pods: pods(pod(0, runs("app:1", "app@sha256:1")), pod(1, runs("app:2", "app@sha256:2")))}, "", ""},
+		"stuck":                     {doctor.Workload{Set: ordered, Pods: pods(pod(0, outdated, crashes), pod(1, outdated))}, "Error StatefulSetStuck", "Run kubectl delete pod web-0"},
+		"failing on the template":   {doctor.Workload{Set: ordered, Pods: pods(pod(0, outdated), pod(1, crashes))}, "Error PodFailing", "web-1"},
+		"Parallel recovers":         {doctor.Workload{Set: parallel, Pods: pods(pod(0, outdated, crashes))}, "Error PodFailing", ""},
+		"stuck below a partition":   {doctor.Workload{Set: partitioned, Pods: pods(pod(5, outdated, crashes))}, "Error StatefulSetStuck", "lower the partition first"},
+		"held by a partition":       {doctor.Workload{Set: partitioned, Pods: pods(pod(5, outdated), pod(6, outdated))}, "Warning UpdateHeld", "[pod web-5 runs " + pinned + "]"},
+		"held by OnDelete":          {doctor.Workload{Set: onDelete, Pods: pods(pod(0, outdated))}, "Warning UpdateHeld", "OnDelete"},
+		"steered by a track":        {doctor.Workload{Set: partitioned, Steered: true, Tracks: []*v1alpha1.ImageTrack{{}}, Pods: pods(pod(5, outdated))}, "", ""},
+		"steered by no track":       {doctor.Workload{Set: partitioned, Steered: true}, "Warning UpdateHeld", "imagetrack release"},
+		"mixed builds":              {doctor.Workload{Pods: pods(pod(0, runs(tagged, "docker-pullable://app@sha256:1")), pod(1, runs(tagged, "app@sha256:2")))}, "Error MixedBuilds", "sha256:2 in web-1"},
+		"the other build crashes":   {doctor.Workload{Pods: pods(pod(0, runs(tagged, "app@sha256:1")), pod(1, runs(tagged, "app@sha256:2"), crashes))}, "Error PodFailing, Error MixedBuilds", "sha256:2 in web-1"},
+		"the other build has ended": {doctor.Workload{Pods: pods(pod(0, runs(tagged, "app@sha256:1")), pod(1, runs(tagged, "app@sha256:2"), completed))}, "", ""},
+		"one build, two spellings":  {doctor.Workload{Pods: pods(pod(0, runs(tagged, "docker-pullable://app@sha256:1")), pod(1, runs(tagged, "app@sha256:1")))}, "", ""},
+		"one pin, two IDs":          {doctor.Workload{Pods: pods(pod(0, runs(pinned, "app@sha256:1")), pod(1, runs(pinned, "app@sha256:2")))}, "", ""},
+		"two tags":                  {doctor.Workload{Pods: pods(pod(0, runs("app:1", "app@sha256:1")), pod(1, runs("app:2", "app@sha256:2")))}, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			test.workload.Namespace, test.workload.Kind, test.workload.Name = "dev", "StatefulSet", "web"

@@ -131,11 +131,15 @@ func (e *examination) mixedBuilds() {
 	// builds holds the pods by image and by the digest that they run.
 	builds := map[string]map[string][]string{}
 	for _, pod := range e.Pods {
+		if pod.DeletionTimestamp != nil || rollout.NewPod(pod.Pod).Ended {
+			continue
+		}
+		// A container that is not running counts too: its build may be why it crashes.
 		for _, status := range pod.statuses() {
 			name := pod.container(status.Name).Image
 			// An ID without a repository is a config's digest, which differs between platforms.
 			_, digest, pulled := strings.Cut(status.ImageID, "@")
-			if !pulled || strings.Contains(name, "@") || pod.DeletionTimestamp != nil || status.State.Running == nil {
+			if !pulled || strings.Contains(name, "@") {
 				continue
 			}
 			if builds[name] == nil {
