@@ -45,7 +45,7 @@ func read(path string, data []byte) file {
 	f := file{text: hideInnerBOMs(enc.decode(data)), encoding: enc}
 	found, err := format.finder.find(f.text)
 	if err != nil {
-		f.index.left = mentions(f.text, "the file is left alone: "+plaintext.Line(err.Error(), 240))
+		f.index = Index{unreadable: true, left: mentions(f.text, "the file is left alone: "+plaintext.Line(err.Error(), 240))}
 		return f
 	}
 	f.outline = found.outline

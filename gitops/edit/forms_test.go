@@ -97,6 +97,7 @@ var spellings = []form{
 	{name: "broken JSON", path: "a.json", text: `{"image": "APP:dev"`, skipped: []string{"not valid JSON"}},
 	{name: "broken later document", text: "image: APP:dev\n---\na: [\n", skipped: []string{"not valid YAML"}},
 	{name: "broken with a split name", text: "repository: team/app\nregistry: registry.example.com\n\ttag: [\n", skipped: []string{"not valid YAML"}},
+	{name: "broken with the name in two spellings", text: "a: [\nimage: APP:dev\nregistry: registry.example.com\nrepository: team/app\n", skipped: []string{"not valid YAML"}},
 	{name: "broken about another image", text: "app: [\nimage: APP-worker:dev\n"},
 	{name: "SOPS covers every document", text: "image: APP:dev\n---\nsops: {mac: x}\n", skipped: []string{"SOPS"}},
 	{name: "settings named sops", text: "image: APP:dev«@NEW»\nsops: {enabled: true}\n"},

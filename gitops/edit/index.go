@@ -25,6 +25,8 @@ type Index struct {
 	tags     []Place
 	left     []leftAlone
 	tooLarge bool
+	// unreadable is set if left holds the mentions in a file that does not parse.
+	unreadable bool
 }
 
 // Place is one reference in a file.
@@ -129,7 +131,9 @@ func (ix Index) skipped(concerns func(leftAlone) bool) []Skip {
 	var skips []Skip
 	for _, l := range ix.left {
 		if concerns(l) {
-			skips = append(skips, Skip{l.Line, l.message})
+			if skips = append(skips, Skip{l.Line, l.message}); ix.unreadable {
+				break
+			}
 		}
 	}
 	return skips
