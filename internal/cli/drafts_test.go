@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -39,6 +40,18 @@ func TestMigrateReportsOnlyTheUnreadableFilesThatConcernIt(t *testing.T) {
 	dir := folder(t, lab.Files{"other.yaml": "a: [", "template.yaml": "{{ if .x }}\nlabels:\n  keel.sh/policy: all\n"})
 	if r := run(t, "migrate", dir).expect(t, 0, "template.yaml", "render it first"); strings.Contains(r.err, "other.yaml") || r.out != "" {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestMigrateReadsANamedFileWhateverItsNameOrKind(t *testing.T) {
+	t.Chdir(folder(t, lab.Files{"dump.txt": filesIn(t, "testdata/migrate")["keel.yaml"]}))
+	if err := os.Symlink("dump.txt", "link.yaml"); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"dump.txt", "link.yaml"} {
+		if r := run(t, "migrate", name, name).expect(t, 0, "kind: ImageTrack"); strings.Contains(r.out, "dashboard-2") {
+			t.Errorf("%s was read twice:\n%s", name, r.out)
+		}
 	}
 }
 

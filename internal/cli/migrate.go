@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -77,14 +79,35 @@ func readManifests(objects *migrate.Objects, paths []string, stdin io.Reader) er
 			return err
 		}
 	}
-	files, errs := checkout.List(paths, func(name string) bool {
-		return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
-	})
+	files, errs := manifestsAt(paths)
 	for _, file := range files {
 		data, err := file.Read(maxMigrationInput)
 		errs = append(errs, add(file.Path, data, err))
 	}
 	return errors.Join(errs...)
+}
+
+// manifestsAt lists the YAML and JSON files in folders, and any other file that is
+// named, such as the pipe that a shell makes of <(kubectl get …).
+func manifestsAt(paths []string) ([]checkout.File, []error) {
+	var named []checkout.File
+	var folders []string
+	for _, p := range paths {
+		if info, err := os.Stat(p); err == nil && !info.IsDir() {
+			named = append(named, checkout.File{Path: filepath.Clean(p)})
+		} else {
+			folders = append(folders, p)
+		}
+	}
+	files, errs := checkout.List(folders, func(name string) bool {
+		return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
+	})
+	seen := map[string]bool{}
+	return slices.DeleteFunc(append(named, files...), func(f checkout.File) bool {
+		again := seen[f.Path]
+		seen[f.Path] = true
+		return again
+	}), errs
 }
 
 func readCluster(ctx context.Context, objects *migrate.Objects, f *clusterFlags, notes printer) error {

@@ -82,7 +82,7 @@ func TestFlux(t *testing.T) {
 		},
 		"two branches": {policy(semver) + automation("git: {checkout: {ref: {branch: dev}}}"), git + selects, "writes elsewhere"},
 		"no source":    {images("", semver) + automation(""), selects, "GitRepository deploy is not in the input"},
-		"malformed":    {document(group, "ImagePolicy", "name: app", "policy: []"), "", "malformed"},
+		"malformed":    {document(group, "ImagePolicy", "name: app", "policy: []"), "", "ImagePolicy app is malformed"},
 		"a broken document among sound ones": {
 			"apiVersion: " + group + "\nspec: [\n" + policy(semver), git + selects, "does not parse",
 		},

@@ -159,7 +159,9 @@ func (o *Objects) add(source string, document []byte) {
 		err = o.addWorkload(document)
 	}
 	if err != nil {
-		o.set.LeaveOut(source, "a %s in it is malformed: %v", head.Kind, err)
+		var named object[json.RawMessage]
+		_ = json.Unmarshal(document, &named) // It fills in the fields that are sound.
+		o.set.LeaveOut(source, "its %s is malformed (%v); mend it", &named, err)
 	}
 }
 
