@@ -19,6 +19,10 @@ func (s *search) readYAML(text string, in *scope) error {
 	decoder := yaml.NewDecoder(strings.NewReader(asYAML11(text)))
 	p := yamlParser{search: s, cursor: cursor{text: text, line: 1, column: 1}, scope: in, markers: findMarkers(text)}
 	st := s.newStream(text, in, p.markers)
+	if s.outline == nil {
+		// Few files have more than four entries a line.
+		s.outline = make([]string, 0, min(4*strings.Count(text, "\n"), 1024))
+	}
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

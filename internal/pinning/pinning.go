@@ -58,6 +58,9 @@ type Problem struct {
 
 // Run pins the files. A file or an image that fails is reported, and the others finish.
 func Run(ctx context.Context, o Options) Report {
+	// Parsing makes much garbage and keeps little, so the collector would run all the
+	// time. Memory that is never touched spaces its runs out, and costs no pages.
+	defer runtime.KeepAlive(make([]byte, 64<<20))
 	report := Report{Changes: []Change{}, Skipped: []Problem{}, Errors: []Problem{}}
 	files, errs := checkout.List(o.Paths, edit.Handles)
 	for _, err := range errs {
@@ -113,11 +116,19 @@ func inParallel[In, Out any](ctx context.Context, workers int, items []In, do fu
 	results := make([]Out, len(items))
 	var group sync.WaitGroup
 	var next atomic.Int64
+	// Neighbours go to one worker, since writers in one folder wait for each other.
+	batch := max(1, len(items)/(16*workers))
 	// Lasting workers grow their stacks once, which a goroutine for each file would do again.
 	for range workers {
 		group.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(items)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				results[i] = do(items[i])
+			for ctx.Err() == nil {
+				start := int(next.Add(1)-1) * batch
+				if start >= len(items) {
+					return
+				}
+				for i := start; i < min(start+batch, len(items)) && ctx.Err() == nil; i++ {
+					results[i] = do(items[i])
+				}
 			}
 		})
 	}
