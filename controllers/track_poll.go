@@ -56,10 +56,26 @@ func (r *trackReconciler) newPoll(track *v1alpha1.ImageTrack, rules policy.Rules
 	p.since, p.due = policy.Slot(rules.ID(), interval, p.now)
 	p.deepSince, _ = policy.Slot(rules.ID(), min(deepCheckIntervals*interval, maxDeepCheckPeriod), p.now)
 	p.secretsSince = secretsSince(track, v1alpha1.ConditionResolved, p.now)
+	// Whoever has replaced the pin in a template may just have pushed the tag.
+	if lost := lastRepinned(track); lost.After(p.since) {
+		p.since = slices.MinFunc([]time.Time{lost, p.now}, time.Time.Compare)
+	}
 	if policy.Requested(track) || hasCommand(track) || !policy.Observed(track) {
 		p.since, p.deepSince, p.secretsSince = p.now, p.now, p.now
 	}
 	return p
+}
+
+// lastRepinned is the end of the second in which a template was last found to have lost the pin.
+func lastRepinned(track *v1alpha1.ImageTrack) (last time.Time) {
+	for i := range track.Status.Workloads {
+		for _, at := range track.Status.Workloads[i].Repinned {
+			if end := at.Add(time.Second); end.After(last) {
+				last = end
+			}
+		}
+	}
+	return last
 }
 
 // decide looks the tag up, and answers the policy's questions until it has decided.

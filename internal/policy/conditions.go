@@ -111,11 +111,9 @@ func settleHistory(track *v1alpha1.ImageTrack, now time.Time) {
 	if status.Pin != nil && reached(track, status.Pin.Digest) {
 		RecordDelivery(track, status.Pin, now)
 	}
-	if len(status.History) == 0 || len(status.Workloads) == 0 {
-		return
-	}
-	if entry := &status.History[0]; entry.Outcome != v1alpha1.OutcomeAdopted && unhealthyWorkload(track, entry.Digest) == nil {
-		entry.Outcome = v1alpha1.OutcomeHealthy
+	// A rollout may finish when the next pin is already in Git.
+	if i := historyIndex(status, finishedEverywhere(status)); i >= 0 && status.History[i].Outcome != v1alpha1.OutcomeAdopted {
+		status.History[i].Outcome = v1alpha1.OutcomeHealthy
 	}
 }
 
@@ -128,12 +126,20 @@ func reached(track *v1alpha1.ImageTrack, digest v1alpha1.Digest) bool {
 		slices.ContainsFunc(track.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool { return w.Digest == digest })
 }
 
-// unhealthyWorkload returns the first workload that does not run a digest in good health.
-func unhealthyWorkload(track *v1alpha1.ImageTrack, digest v1alpha1.Digest) *v1alpha1.WorkloadStatus {
-	for i := range track.Status.Workloads {
-		if w := &track.Status.Workloads[i]; w.Digest != digest || w.Phase != v1alpha1.PhaseHealthy {
-			return w
+// finishedEverywhere returns the digest that every workload with replicas has rolled out, if any.
+func finishedEverywhere(status *v1alpha1.ImageTrackStatus) (finished v1alpha1.Digest) {
+	for i := range status.Workloads {
+		switch w := &status.Workloads[i]; {
+		case w.Digest != status.Workloads[0].Digest || !w.Finished && !dormant(w):
+			return ""
+		case w.Finished:
+			finished = w.Digest
 		}
 	}
-	return nil
+	return finished
+}
+
+// dormant reports whether a workload has had no pods to try its digest on.
+func dormant(w *v1alpha1.WorkloadStatus) bool {
+	return w.Digest != "" && !w.Finished && w.Replicas == 0 && w.Phase != v1alpha1.PhaseFailed
 }

@@ -17,7 +17,7 @@ func healthy() *v1alpha1.ImageTrack {
 	track.Spec.Git = &v1alpha1.Git{}
 	track.Status.Latest = &v1alpha1.Sighting{Tag: "dev", Digest: build(1)}
 	track.Status.Git = &v1alpha1.GitStatus{Digest: build(1)}
-	track.Status.Workloads = []v1alpha1.WorkloadStatus{{Kind: v1alpha1.KindStatefulSet, Name: "db", Digest: build(1), Phase: v1alpha1.PhaseHealthy}}
+	track.Status.Workloads = []v1alpha1.WorkloadStatus{{Kind: v1alpha1.KindStatefulSet, Name: "db", Digest: build(1), Phase: v1alpha1.PhaseHealthy, Finished: true}}
 	SetCondition(track, v1alpha1.ConditionGitSynced, Succeeded(""), time.Time{})
 	Summarize(track, time.Time{})
 	return track

@@ -48,21 +48,39 @@ func MarkFailed(track *v1alpha1.ImageTrack, digest image.Digest) {
 
 // GoodPins lists the pins that the track could return to from a digest, newest
 // first: not rejected, not failed, not known to be gone, and healthy or adopted
-// where workloads are watched.
+// where there are pods to watch.
 func GoodPins(track *v1alpha1.ImageTrack, from image.Digest) []v1alpha1.HistoryEntry {
 	var good []v1alpha1.HistoryEntry
+	watched := watches(track)
 	passed := append([]image.Digest{from}, track.Status.Missing...)
 	for _, entry := range track.Status.History {
 		switch {
 		case slices.Contains(passed, entry.Digest) || Rejected(track, entry.Digest):
 		case entry.Outcome == v1alpha1.OutcomeFailed:
 			passed = append(passed, entry.Digest)
-		case proven(entry) || len(track.Spec.Workloads) == 0:
+		case proven(entry) || !watched:
 			passed = append(passed, entry.Digest)
 			good = append(good, entry)
 		}
 	}
 	return good
+}
+
+// watches is false for a track without workloads, or with dormant ones only.
+func watches(track *v1alpha1.ImageTrack) bool {
+	for i := range track.Status.Workloads {
+		if !dormant(&track.Status.Workloads[i]) {
+			return true
+		}
+	}
+	return len(track.Spec.Workloads) > 0 && len(track.Status.Workloads) == 0
+}
+
+// Known reports whether a track has seen a digest at its tag or in a destination, or has rejected it.
+func Known(track *v1alpha1.ImageTrack, digest image.Digest) bool {
+	status := &track.Status
+	return status.Pin != nil && status.Pin.Digest == digest || historyIndex(status, digest) >= 0 || Rejected(track, digest) ||
+		slices.ContainsFunc(status.Candidates, func(c v1alpha1.Candidate) bool { return c.Digest == digest })
 }
 
 func proven(entry v1alpha1.HistoryEntry) bool {

@@ -37,6 +37,14 @@ func TestGoodPinsAreProvenAndNeitherRejectedNorGone(t *testing.T) {
 	}
 }
 
+func TestWithoutReplicasAnyEarlierPinIsGoodToReturnTo(t *testing.T) {
+	track := watching(v1alpha1.OutcomeHealthy, v1alpha1.OutcomeDelivered, v1alpha1.OutcomeDelivered)
+	track.Status.Workloads = []v1alpha1.WorkloadStatus{{Digest: build(3), Phase: v1alpha1.PhaseHealthy}}
+	if diff := cmp.Diff([]image.Digest{build(2), build(1)}, digestsOf(GoodPins(track, build(3)))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestARunOfBadPinsKeepsTheLastGoodOneInHistoryAndRetained(t *testing.T) {
 	outcomes := []v1alpha1.Outcome{v1alpha1.OutcomeHealthy}
 	for range 30 {

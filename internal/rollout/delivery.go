@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -14,7 +15,11 @@ import (
 	"imagetrack.dev/imagetrack/internal/policy"
 )
 
-const maxRunning = 4
+const (
+	maxRunning = 4
+	// lookUpGrace is how long a digest that is new to a track stays in the template, for the tag to be looked up.
+	lookUpGrace = 5 * time.Second
+)
 
 // notice brings a track's entry in line with the template, and works out what
 // it means if the template is not as the last pass left it.
@@ -50,6 +55,7 @@ func (p *planner) notice(m *member) {
 		p.lookAgain(0)
 	}
 	m.checkUndone(found)
+	p.awaitLookUp(m)
 	m.unchanged = *status
 }
 
@@ -81,6 +87,10 @@ func (m *member) begin(digest image.Digest) {
 func (p *planner) otherDigests(m *member) []image.Digest {
 	var digests []image.Digest
 	for i := range p.Pods {
+		if p.Pods[i].terminating() {
+			// It never starts again, and its end may bring no further pass.
+			continue
+		}
 		for _, c := range m.containers {
 			running := p.Pods[i].container(c.Name)
 			if running != nil && running.Repository == c.Image.Repository && running.Digest != "" &&
@@ -98,6 +108,10 @@ func (p *planner) drifted(m *member, recorded image.Digest, found *Container) {
 	if pin := m.Track.Status.Pin; pin != nil && pin.Digest == found.Image.Digest {
 		return
 	}
+	if policy.Rejected(m.Track, found.Image.Digest) && slices.ContainsFunc(m.containers, func(c *Container) bool { return c.Image.Digest == recorded }) {
+		// A person has reverted another container, and this one is yet to follow.
+		return
+	}
 	manager := managerOf(found)
 	switch {
 	case reconciles(manager):
@@ -110,6 +124,22 @@ func (p *planner) drifted(m *member, recorded image.Digest, found *Container) {
 		if m.Status.Repinned, allowed = policy.Repin(m.Status.Repinned, p.now); !allowed {
 			m.Status.Undone = &v1alpha1.Undone{Manager: manager, Generation: m.Track.Generation}
 		}
+	}
+}
+
+// awaitLookUp holds the pin back briefly after somebody has replaced it with a
+// digest that the track has never seen: the tag may have moved there since the
+// last poll. The entry in Repinned makes the Track reconciler look.
+func (p *planner) awaitLookUp(m *member) {
+	status := &m.Status
+	if m.pending == nil || status.Undone != nil || len(status.Repinned) == 0 || status.Digest == "" || policy.Known(m.Track, status.Digest) {
+		return
+	}
+	if left := status.Repinned[len(status.Repinned)-1].Add(lookUpGrace).Sub(p.now); left > 0 {
+		m.pending = nil
+		m.obstacle = obstacle{phase: v1alpha1.PhasePending, message: fmt.Sprintf(
+			"somebody has set %s, which stays only if the tag has moved there", status.Digest.Short())}
+		p.lookAgain(left)
 	}
 }
 
@@ -216,7 +246,7 @@ func (m *member) awaitApplier() {
 	if m.obstacle.reason == "" {
 		m.obstacle = obstacle{message: fmt.Sprintf(
 			"%s is in Git, and waits for whoever applies the repository. If nobody does, check that this workload's manifest is among status.git.files", m.pending.Digest.Short())}
-		if m.Status.Finished || m.Status.Digest == "" {
+		if m.Status.Finished || m.Status.Digest == "" || m.Status.Replicas == 0 {
 			m.obstacle.phase = v1alpha1.PhasePending
 		}
 	}

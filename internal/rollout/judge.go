@@ -42,7 +42,7 @@ func (p *planner) judgeRollout(m *member, pace settings) {
 		}
 	}
 	if w.Complete && len(unsoaked) == 0 {
-		m.rest("")
+		m.finish("")
 		return
 	}
 	if f == nil {

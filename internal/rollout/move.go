@@ -150,7 +150,7 @@ func (s *set) replaceNext(involved []*member) move {
 		return wait
 	}
 	if next.Ready && next.Budget != "" {
-		wait.message = fmt.Sprintf("waiting for the disruption budget %s to allow replacing pod %s", next.Budget, next.Name)
+		wait.message = fmt.Sprintf("waiting for the disruption budget %s to allow replacing pod %s: if that lasts, scale up or relax the budget", next.Budget, next.Name)
 		return wait
 	}
 	replace := move{gate: Gate{Partition: next.Index}, message: "replacing pod " + next.Name}

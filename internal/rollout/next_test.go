@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
@@ -31,7 +32,7 @@ func newBench(pods int) *bench {
 	b.track.Status.History = []v1alpha1.HistoryEntry{{Tag: "dev", Digest: oldBuild, Outcome: v1alpha1.OutcomeHealthy}}
 	b.track.Status.Workloads = []v1alpha1.WorkloadStatus{{Kind: v1alpha1.KindDeployment, Name: "web", UID: "uid", Digest: oldBuild, Phase: v1alpha1.PhaseHealthy, Finished: true}}
 	b.Workload = rollout.Workload{
-		Kind: v1alpha1.KindDeployment, Name: "web", UID: "uid", Observed: true, Complete: true,
+		Kind: v1alpha1.KindDeployment, Name: "web", UID: "uid", Observed: true, Complete: true, Replicas: int32(pods),
 		Containers: []rollout.Container{{Name: "app", Image: reference(0, oldBuild), PullPolicy: corev1.PullIfNotPresent}},
 	}
 	for i := range pods {
@@ -91,12 +92,93 @@ func TestOnlyAPersonsReturnToAnEarlierPinIsARevert(t *testing.T) {
 			b.pass()
 			test.change(b)
 			b.pass()
+			b.now = b.now.Add(10 * time.Second)
 			b.pass()
 			rejects, repinned := policy.Rejected(b.track, newBuild), b.Workload.Containers[0].Image.Digest == newBuild
 			if rejects != test.rejects || repinned != test.repinned {
 				t.Errorf("rejected: %t, pinned again: %t; want %t and %t", rejects, repinned, test.rejects, test.repinned)
 			}
 		})
+	}
+}
+
+func TestARevertOfOneContainerTakesTheOthersAlong(t *testing.T) {
+	t.Parallel()
+	b := newBench(1)
+	b.setImage(newBuild, "kubectl-client-side-apply")
+	b.Workload.Containers = append(b.Workload.Containers, b.Workload.Containers[0])
+	b.Workload.Containers[1].Name = "worker"
+	b.pass()
+
+	b.setImage(oldBuild, "kubectl-set")
+	b.pass()
+	want := []rollout.Edit{{Container: "worker", Image: reference(0, oldBuild)}}
+	if diff := cmp.Diff(want, b.pass().Edits); diff != "" || !slices.Equal(rejected(b.track), []image.Digest{newBuild}) {
+		t.Errorf("rejected %v; edits (-want +got):\n%s", rejected(b.track), diff)
+	}
+}
+
+func TestADigestThatMayBeTheTagsNewestIsNotUndoneBeforeALookUp(t *testing.T) {
+	t.Parallel()
+	for digest, waits := range map[image.Digest]bool{build(good, 3): true, build(good, 4): false, "": false} {
+		b := newBench(1)
+		b.track.Status.Candidates = []v1alpha1.Candidate{{Sighting: v1alpha1.Sighting{Digest: build(good, 4)}}}
+		b.pass()
+		b.setImage(digest, "kubectl-client-side-apply")
+		if step := b.pass(); step.Writes() == waits || step.Wait == 0 || waits && len(b.pass().Edits) > 0 {
+			t.Errorf("with %q, the step is %+v", digest, step)
+		}
+	}
+}
+
+func TestATerminatingPodKeepsNoDigestInUse(t *testing.T) {
+	t.Parallel()
+	b := newBench(2)
+	for i := range b.Pods {
+		b.Pods[i].Containers[0].Repository = reference(0, "").Repository
+	}
+	b.pass()
+	if !slices.Contains(policy.InUse(b.track), oldBuild) {
+		t.Errorf("while its pods run, the old build is not in use: %+v", b.entry())
+	}
+	b.Pods[0].Containers[0].Digest, b.Pods[1].Deadline = newBuild, b.now.Add(time.Hour)
+	if b.pass(); !b.entry().Finished || slices.Contains(policy.InUse(b.track), oldBuild) {
+		t.Errorf("after the last pass of the rollout: %+v", b.entry())
+	}
+}
+
+func TestAPinThatFinishesWhileItsSuccessorIsOnTheWayIsTheOneToReturnTo(t *testing.T) {
+	t.Parallel()
+	next := build(good, 3)
+	for name, succeed := range map[string]func(*v1alpha1.ImageTrack){
+		"being pre-pulled": func(track *v1alpha1.ImageTrack) { track.Spec.Rollout.PrePull = true },
+		"in Git": func(track *v1alpha1.ImageTrack) {
+			track.Spec.Git, track.Status.Git = &v1alpha1.Git{}, &v1alpha1.GitStatus{Digest: next}
+		},
+	} {
+		b := newBench(1)
+		b.pass()
+		b.track.Status.Pin.Digest, b.Pods[0].Containers[0].Digest = next, newBuild
+		succeed(b.track)
+		b.pass()
+		if good := policy.GoodPins(b.track, next); good[0].Digest != newBuild {
+			t.Errorf("with the successor %s, the history is %+v", name, b.track.Status.History)
+		}
+	}
+}
+
+func TestARefusalKeepsWhatHasBeenPrePulled(t *testing.T) {
+	t.Parallel()
+	b := newBench(1)
+	b.track.Spec.Rollout.PrePull = true
+	b.pass()
+	b.Pulls[0].Containers[0].Pulled = true
+	b.Tracks = []*v1alpha1.ImageTrack{b.track.DeepCopy()}
+	step := rollout.Next(&b.Snapshot, b.now)
+	step.Refused("change freeze")[0].Record(b.track, b.now)
+	b.Pulls = nil
+	if step := b.pass(); len(step.Pulls) > 0 || len(step.Edits) != 1 {
+		t.Errorf("the step after a refused patch is %+v", step)
 	}
 }
 

@@ -217,6 +217,38 @@ func TestAFinishedPinIsNotRolledBackWhenAPodFailsLater(t *testing.T) {
 	})
 }
 
+func TestScalingToZeroClearsNoFailure(t *testing.T) {
+	t.Parallel()
+	inWorlds(t, setup{replicas: 3}, func(w *world) {
+		w.push(0, crashes)
+		w.untilMessage(0, "paused")
+		w.edit(func() { w.replicas = 0 })
+		w.wantQuiet()
+		if outcome := w.tracks[0].Status.History[0].Outcome; w.entry(0).Reason != v1alpha1.ReasonRolloutFailed || outcome != v1alpha1.OutcomeFailed {
+			w.fail("the outcome is %s", outcome)
+		}
+		w.push(0, good)
+		w.settle(w.tags)
+	})
+}
+
+func TestAPinDeliveredAtZeroReplicasIsJudgedByItsFirstPods(t *testing.T) {
+	t.Parallel()
+	for _, git := range []bool{false, true} {
+		inWorlds(t, setup{replicas: 2, git: git, rollback: true}, func(w *world) {
+			before := w.tags
+			w.edit(func() { w.replicas = 0 })
+			for range 2 {
+				w.push(0, crashes)
+				w.settle(w.tags)
+			}
+			w.wantQuiet()
+			w.edit(func() { w.replicas = 2 })
+			w.settle(before)
+		})
+	}
+}
+
 func rejected(track *v1alpha1.ImageTrack) (digests []image.Digest) {
 	for _, r := range track.Status.Rejected {
 		digests = append(digests, r.Digest)

@@ -1,12 +1,14 @@
 package rollout_test
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"strconv"
 	"testing"
 	"time"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/rollout"
 )
 
@@ -34,7 +36,7 @@ func TestRandomSchedules(t *testing.T) {
 
 			w.budget = false
 			for i := range w.tracks {
-				w.editSpec(i, func(spec *v1alpha1.ImageTrackSpec) { spec.Suspend = false })
+				w.editSpec(i, func(spec *v1alpha1.ImageTrackSpec) { spec.Suspend, spec.Hold = false, "" })
 				w.push(i, good)
 			}
 			w.settle(w.tags)
@@ -59,14 +61,15 @@ func randomSetup(random *rand.Rand) setup {
 }
 
 func (w *world) disturb() {
-	track, index := w.random.IntN(len(w.tracks)), w.random.Int32N(w.replicas)
-	switch w.random.IntN(12) {
+	track, index := w.random.IntN(len(w.tracks)), w.random.Int32N(max(w.replicas, 1))
+	switch w.random.IntN(17) {
 	case 0, 1:
 		w.push(track, good)
 	case 2, 3, 4:
 		w.push(track, badBuilds[w.random.IntN(len(badBuilds))])
 	case 5:
-		w.edit(func() { w.replicas = 1 + w.random.Int32N(5) })
+		// At zero any revision becomes the current one, and below the user's partition no pin could heal it.
+		w.edit(func() { w.replicas = max(w.random.Int32N(6), w.own.Partition) })
 		w.note("scale to %d", w.replicas)
 	case 6:
 		w.note("drain pod %d", index)
@@ -86,6 +89,29 @@ func (w *world) disturb() {
 	case 10:
 		w.editSpec(track, func(spec *v1alpha1.ImageTrackSpec) { spec.Suspend = !spec.Suspend })
 		w.note("suspended: %t", w.tracks[track].Spec.Suspend)
+	case 11:
+		held := w.earlierPin(track)
+		w.editSpec(track, func(spec *v1alpha1.ImageTrackSpec) { spec.Hold = held })
+		w.note("hold %s", held.Short())
+	case 12:
+		rejected := w.template.digests[track]
+		w.editSpec(track, func(spec *v1alpha1.ImageTrackSpec) { spec.Reject = append(spec.Reject, rejected) })
+		w.note("reject %s", rejected.Short())
+	case 13:
+		if undone := w.template; w.tracks[track].Spec.Git == nil {
+			undone.digests[track] = cmp.Or(w.earlierPin(track), undone.digests[track])
+			w.changeTemplate(undone, "kubectl")
+		}
+	case 14:
+		w.tags[track], w.dirty[track] = cmp.Or(w.earlierPin(track), w.tags[track]), true
+		w.note("the tag of %s moves back to %s", containerNames[track], w.tags[track].Short())
+	case 15:
+		if w.tracks[track].Spec.Git == nil {
+			w.note("%s loses its status", containerNames[track])
+			w.update(track, func(t *v1alpha1.ImageTrack) { t.Status = newTrack(track, setup{}).Status })
+			w.dirty[track] = true
+			w.restartOperator()
+		}
 	default:
 		w.note("the operator is killed")
 		for range w.random.IntN(4) {
@@ -93,4 +119,13 @@ func (w *world) disturb() {
 		}
 		w.restartOperator()
 	}
+}
+
+// earlierPin draws an entry of a track's history, or nothing.
+func (w *world) earlierPin(track int) image.Digest {
+	history := w.tracks[track].Status.History
+	if i := w.random.IntN(len(history) + 1); i < len(history) {
+		return history[i].Digest
+	}
+	return ""
 }

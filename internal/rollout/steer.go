@@ -219,7 +219,7 @@ func (s *set) report(m *member, move move, ours bool) {
 		if s.find(func(pod *Pod) bool { return pod.Index < s.floor && m.behind(pod) }) != nil {
 			note = fmt.Sprintf("its own partition, %d, keeps the lowest pods on an earlier revision", s.floor)
 		}
-		m.rest(note)
+		m.finish(note)
 		return
 	}
 	s.startClock(m, move.clock)

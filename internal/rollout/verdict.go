@@ -110,6 +110,22 @@ func (m *member) rest(note string) {
 	}
 }
 
+// finish reports a rollout that has no pod left to wait for. Without replicas
+// that proves nothing: a failure stands, and the first pods are still judged.
+func (m *member) finish(note string) {
+	status := &m.Status
+	unproven := m.unfinished() && status.Replicas == 0
+	if m.rest(note); !unproven {
+		return
+	}
+	status.Finished, status.Message = false, "it has no replicas, so its first pods will show whether "+status.Digest.Short()+" works"
+	if m.outcome(status.Digest) == v1alpha1.OutcomeFailed {
+		status.Phase, status.Reason = v1alpha1.PhaseFailed, v1alpha1.ReasonRolloutFailed
+		status.Message = fmt.Sprintf("%s has failed, and would be on every pod once it is scaled up. Push a fixed image, or run: imagetrack rollback %s",
+			status.Digest.Short(), m.Track.Name)
+	}
+}
+
 func (m *member) rolling(message string) {
 	status := &m.Status
 	status.Phase, status.Reason, status.Message, status.Failure = v1alpha1.PhaseRolling, "", message, nil

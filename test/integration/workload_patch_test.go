@@ -172,6 +172,19 @@ func TestWorkloadStrippedPinReturnsUntilThatBecomesAFight(t *testing.T) {
 	s.waitHealthy(s.first)
 }
 
+func TestWorkloadThatIsGivenTheTagsNewDigestBeforeThePollKeepsIt(t *testing.T) {
+	t.Parallel()
+	s := newRolloutStage(t)
+	track := s.track(v1alpha1.KindDeployment)
+	track.Spec.Interval.Duration = 24 * time.Hour
+	s.Create(lab.Deployment("web", s.pinned(s.first), 1), track)
+	s.waitHealthy(s.first)
+
+	second := s.push(lab.Good())
+	s.Kubectl("set", "image", "deployment/web", "app="+s.pinned(second))
+	s.waitHealthy(second)
+}
+
 func TestWorkloadPatchThatFluxUndoesIsAConflictAndNoRevert(t *testing.T) {
 	t.Parallel()
 	s := newRolloutStage(t)
