@@ -77,7 +77,7 @@ func TestPullPolicyThatAdmissionOverridesIsExplained(t *testing.T) {
 	// With no pod to look at, it takes a dry run.
 	s.waitFalse(v1alpha1.ConditionNodeCacheUsed, v1alpha1.ReasonOverriddenByAdmission, "imagePullPolicy Never")
 	s.Kubectl("scale", "statefulset/web", "--replicas=1")
-	s.waitEntry("a pod that confirms it", func(w v1alpha1.WorkloadStatus) bool { return w.Ready == 1 && w.NodeCache != nil })
+	s.WaitForWorkloads("web", "a pod that confirms it", func(w *v1alpha1.WorkloadStatus) bool { return w.Ready == 1 && w.NodeCache != nil })
 	if policy := s.Pods("web")[0].Spec.Containers[0].ImagePullPolicy; policy != corev1.PullAlways {
 		t.Errorf("the pod has the pull policy %s", policy)
 	}
@@ -113,7 +113,7 @@ func TestPrePullStopsNoPodDuringASlowPull(t *testing.T) {
 		}
 		return nil
 	})
-	s.waitEntry("the pre-pull", func(w v1alpha1.WorkloadStatus) bool { return w.Phase == v1alpha1.PhasePrePulling })
+	s.WaitForWorkloads("web", "the pre-pull", func(w *v1alpha1.WorkloadStatus) bool { return w.Phase == v1alpha1.PhasePrePulling })
 	lab.Consistently(t, 3*time.Second, "the pod's health", func() error {
 		if pods.MostDown() > 0 {
 			return errors.New("it was stopped")

@@ -1,14 +1,10 @@
 package e2e_test
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
@@ -59,29 +55,11 @@ func (s *rolloutStage) adopt(replicas int, track *v1alpha1.ImageTrack) *lab.PodL
 	return cluster.LogPods(s.t, s.Name, "app=web")
 }
 
-func (s *rolloutStage) waitEntry(what string, check func(v1alpha1.WorkloadStatus) bool) {
-	s.t.Helper()
-	lab.WaitFor(s.Namespace, "web", what, func(track *v1alpha1.ImageTrack) error {
-		if !slices.ContainsFunc(track.Status.Workloads, check) {
-			return fmt.Errorf("the workloads are %+v", track.Status.Workloads)
-		}
-		return nil
-	})
-}
-
 // waitHealthy also checks that the set has its own strategy back.
 func (s *rolloutStage) waitHealthy(digest image.Digest) {
 	s.t.Helper()
-	s.waitEntry("a healthy set on "+digest.Short(), func(w v1alpha1.WorkloadStatus) bool {
-		return w.Digest == digest && w.Phase == v1alpha1.PhaseHealthy
-	})
-	s.WaitForCondition("web", v1alpha1.ConditionReady, metav1.ConditionTrue, "")
-	lab.WaitFor(s.Namespace, "web", "its own strategy", func(set *appsv1.StatefulSet) error {
-		if update := set.Spec.UpdateStrategy.RollingUpdate; update == nil || *update.Partition != 0 || set.Annotations[v1alpha1.AnnotationSavedStrategy] != "" {
-			return fmt.Errorf("it has %+v and %v", set.Spec.UpdateStrategy, set.Annotations)
-		}
-		return nil
-	})
+	s.WaitForHealthy("web", digest)
+	s.WaitForRelease("web", lab.Partition(0))
 }
 
 func (s *rolloutStage) waitFalse(condition, reason, part string) {
@@ -93,9 +71,7 @@ func (s *rolloutStage) waitFalse(condition, reason, part string) {
 
 func (s *rolloutStage) wantCreated(log *lab.PodLog, digest image.Digest, want ...string) {
 	s.t.Helper()
-	if diff := cmp.Diff(want, log.CreatedOn(s.pinned(digest))); diff != "" {
-		s.t.Errorf("pods created on %s (-want +got):\n%s", digest.Short(), diff)
-	}
+	log.WantCreatedOn(s.t, s.pinned(digest), want...)
 	if down := log.MostDown(); down > 1 {
 		s.t.Errorf("%d pods were down at once", down)
 	}

@@ -234,14 +234,14 @@ func TestCLIReleaseGivesAStatefulSetItsStrategyBackWithNoOperator(t *testing.T) 
 	imagetrack(t, s.Namespace, "release", "statefulset/web").expect(0, "already has its own")
 
 	slow := s.push(lab.NeverReady())
-	s.waitEntry("a pod on the new pin", func(w *v1alpha1.WorkloadStatus) bool { return w.Digest == slow && w.Updated == 1 })
+	s.WaitForWorkloads("web", "a pod on the new pin", func(w *v1alpha1.WorkloadStatus) bool { return w.Digest == slow && w.Updated == 1 })
 	imagetrack(t, s.Namespace, "suspend", "web").expect(0)
 	s.operator.Kill()
 	nodes.Behave(slow, lab.Good())
 	wantRow(t, diagnosis(t, s.Namespace, "sts/web", 0, "UpdateHeld", v1alpha1.ReasonSuspended), "Remedy", "imagetrack release statefulset/web")
 
 	imagetrack(t, s.Namespace, "release", "sts", "web").expect(0, "has its own update strategy back")
-	s.waitReleased(own)
+	s.WaitForRelease("web", own)
 	s.WaitForPods("web", 2, s.pinned(slow))
 	imagetrack(t, s.Namespace, "release", "sts/other").expect(2, "not found")
 }

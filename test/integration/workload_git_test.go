@@ -43,14 +43,14 @@ func TestStatefulSetWaitsForItsApplierAndStepsOtherChangesMeanwhile(t *testing.T
 		}
 		return nil
 	})
-	s.waitEntry("rest", func(w *v1alpha1.WorkloadStatus) bool {
+	s.WaitForWorkloads("web", "rest", func(w *v1alpha1.WorkloadStatus) bool {
 		return w.Phase == v1alpha1.PhasePending && w.Ready == 3 && w.Updated == 3
 	})
 	s.wantQuiet()
 
 	s.Apply(repo.Read("web.yaml"), "--server-side")
 	s.waitHealthy(second)
-	s.waitReleased(partitionedAt(0))
+	s.WaitForRelease("web", lab.Partition(0))
 	s.wantCreated(pods, second, "web-2", "web-1", "web-0")
 	if pods.MostDown() != 1 {
 		t.Errorf("%d pods were down at once", pods.MostDown())
@@ -58,7 +58,7 @@ func TestStatefulSetWaitsForItsApplierAndStepsOtherChangesMeanwhile(t *testing.T
 
 	// With git, a change to the workload is no revert. And the partition is free to be declared.
 	set := s.statefulSet(3)
-	set.Spec.UpdateStrategy = partitionedAt(2)
+	set.Spec.UpdateStrategy = lab.Partition(2)
 	s.Apply(s.manifest(set), "--server-side")
 	s.waitFault(v1alpha1.ReasonConflict)
 	s.wantRejected()
@@ -71,13 +71,13 @@ func TestStatefulSetWhoseManifestDeclaresAPartitionGetsNoPinThroughGit(t *testin
 			t.Parallel()
 			s := newRolloutStage(t)
 			set := s.statefulSet(1)
-			set.Spec.UpdateStrategy = partitionedAt(0)
+			set.Spec.UpdateStrategy = lab.Partition(0)
 			repo, track := s.viaGit(set, flag)
 			head := repo.Head()
 			second := s.push(lab.Good())
 			s.Create(track)
 			s.waitFault(v1alpha1.ReasonConflict, "remove partition")
-			s.waitReleased(partitionedAt(0))
+			s.WaitForRelease("web", lab.Partition(0))
 			if repo.Head() != head {
 				t.Errorf("the pin was delivered:\n%s", repo.Read("web.yaml"))
 			}

@@ -225,7 +225,7 @@ func TestWorkloadDeploymentRollsBackOnlyWhatNewlyFails(t *testing.T) {
 	good := s.push(lab.Good())
 	s.waitHealthy(good)
 	nodes.Behave(good, lab.Crash())
-	s.waitEntry("the crashes to show", func(w *v1alpha1.WorkloadStatus) bool { return w.Ready == 0 })
+	s.WaitForWorkloads("web", "the crashes to show", func(w *v1alpha1.WorkloadStatus) bool { return w.Ready == 0 })
 	s.waitHealthy(good)
 	s.wantRejected(bad)
 }

@@ -68,27 +68,14 @@ func (s *rolloutStage) statefulSet(replicas int32) *appsv1.StatefulSet {
 	return lab.StatefulSet("web", s.pinned(s.first), replicas)
 }
 
-func (s *rolloutStage) waitEntry(what string, check func(*v1alpha1.WorkloadStatus) bool) {
-	s.t.Helper()
-	lab.WaitFor(s.Namespace, "web", what, func(track *v1alpha1.ImageTrack) error {
-		if len(track.Status.Workloads) == 0 || slices.ContainsFunc(track.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool { return !check(&w) }) {
-			return fmt.Errorf("the workloads are %+v", track.Status.Workloads)
-		}
-		return nil
-	})
-}
-
 func (s *rolloutStage) waitHealthy(digest image.Digest) {
 	s.t.Helper()
-	s.waitEntry("healthy workloads on "+digest.Short(), func(w *v1alpha1.WorkloadStatus) bool {
-		return w.Digest == digest && w.Phase == v1alpha1.PhaseHealthy
-	})
-	s.WaitForCondition("web", v1alpha1.ConditionReady, metav1.ConditionTrue, "")
+	s.WaitForHealthy("web", digest)
 }
 
 func (s *rolloutStage) waitMessage(part string) {
 	s.t.Helper()
-	s.waitEntry("the message "+part, func(w *v1alpha1.WorkloadStatus) bool { return strings.Contains(w.Message, part) })
+	s.WaitForWorkloads("web", "the message "+part, func(w *v1alpha1.WorkloadStatus) bool { return strings.Contains(w.Message, part) })
 }
 
 func (s *rolloutStage) waitFault(reason string, parts ...string) {
@@ -109,44 +96,9 @@ func (s *rolloutStage) waitEvent(reason string) {
 	})
 }
 
-// waitReleased waits until nothing is left of our steering, and checks the strategy.
-func (s *rolloutStage) waitReleased(want appsv1.StatefulSetUpdateStrategy) {
-	s.t.Helper()
-	set := lab.WaitFor(s.Namespace, "web", "its own strategy", func(set *appsv1.StatefulSet) error {
-		for key := range set.Annotations {
-			if strings.HasPrefix(key, "imagetrack.dev/") {
-				return fmt.Errorf("it has %s", key)
-			}
-		}
-		return nil
-	})
-	if diff := cmp.Diff(want, set.Spec.UpdateStrategy); diff != "" {
-		s.t.Errorf("strategy (-want +got):\n%s", diff)
-	}
-	for _, entry := range set.ManagedFields {
-		if entry.Manager == v1alpha1.FieldManager && strings.Contains(entry.FieldsV1.String(), "updateStrategy") {
-			s.t.Errorf("imagetrack still owns %s", entry.FieldsV1)
-		}
-	}
-}
-
-func partitionedAt(partition int32) appsv1.StatefulSetUpdateStrategy {
-	return appsv1.StatefulSetUpdateStrategy{
-		Type: appsv1.RollingUpdateStatefulSetStrategyType, RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: &partition},
-	}
-}
-
 func (s *rolloutStage) wantCreated(log *lab.PodLog, digest image.Digest, want ...string) {
 	s.t.Helper()
-	lab.Eventually(s.t, "the pod log", func() error {
-		if got := log.CreatedOn(s.pinned(digest)); len(got) < len(want) {
-			return fmt.Errorf("only %v were created on %s", got, digest.Short())
-		}
-		return nil
-	})
-	if diff := cmp.Diff(want, log.CreatedOn(s.pinned(digest))); diff != "" {
-		s.t.Errorf("pods created on %s (-want +got):\n%s", digest.Short(), diff)
-	}
+	log.WantCreatedOn(s.t, s.pinned(digest), want...)
 }
 
 func (s *rolloutStage) wantRejected(want ...image.Digest) {

@@ -30,7 +30,7 @@ func TestStatefulSetStepsDownToTheUsersPartitionWhenItsBudgetAllows(t *testing.T
 	t.Parallel()
 	s := newRolloutStage(t)
 	set, track := s.statefulSet(3), s.track(v1alpha1.KindStatefulSet)
-	set.Spec.PodManagementPolicy, set.Spec.UpdateStrategy = appsv1.ParallelPodManagement, partitionedAt(1)
+	set.Spec.PodManagementPolicy, set.Spec.UpdateStrategy = appsv1.ParallelPodManagement, lab.Partition(1)
 	set.Spec.Ordinals = &appsv1.StatefulSetOrdinals{Start: 5}
 	track.Spec.Rollout.Soak.Duration = time.Second
 	pods := s.start(set, track)
@@ -42,7 +42,7 @@ func TestStatefulSetStepsDownToTheUsersPartitionWhenItsBudgetAllows(t *testing.T
 	s.Delete(budget)
 
 	s.waitHealthy(second)
-	s.waitReleased(partitionedAt(1))
+	s.WaitForRelease("web", lab.Partition(1))
 	s.wantCreated(pods, second, "web-7", "web-6")
 	if created := pods.Created(); created[1].CreationTimestamp.Sub(created[0].CreationTimestamp.Time) < time.Second || pods.MostDown() != 1 {
 		t.Errorf("the pods were replaced at %s and %s, with %d down at once; want a soak between them",
@@ -59,7 +59,7 @@ func TestStatefulSetWithOnDeleteIsEvictedOnePodAtATime(t *testing.T) {
 
 	second := s.push(lab.Good())
 	s.waitHealthy(second)
-	s.waitReleased(appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType})
+	s.WaitForRelease("web", appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType})
 	s.wantCreated(pods, second, "web-2", "web-1", "web-0")
 	if evictions := s.operator.API.Count("POST", "/eviction"); evictions < 3 || pods.MostDown() != 1 {
 		t.Errorf("%d evictions with %d pods down at once, want 3 with 1", evictions, pods.MostDown())
@@ -77,7 +77,7 @@ func TestStatefulSetPausesAtOnePodAndTheNextPinHealsIt(t *testing.T) {
 
 	good := s.push(lab.Good())
 	s.waitHealthy(good)
-	s.waitReleased(partitionedAt(0))
+	s.WaitForRelease("web", lab.Partition(0))
 	s.wantCreated(pods, bad, "web-2")
 	s.wantCreated(pods, good, "web-2", "web-1", "web-0")
 	s.wantRejected()
@@ -97,7 +97,7 @@ func TestStatefulSetIsReleasedWithAWarningWhenItsTrackIsDeleted(t *testing.T) {
 	s.waitFault(v1alpha1.ReasonRolloutFailed)
 
 	s.Kubectl("delete", "imagetrack", "web", "--timeout=2m")
-	s.waitReleased(appsv1.StatefulSetUpdateStrategy{Type: appsv1.RollingUpdateStatefulSetStrategyType})
+	s.WaitForRelease("web", appsv1.StatefulSetUpdateStrategy{Type: appsv1.RollingUpdateStatefulSetStrategyType})
 	s.waitEvent("FailedImageReleased")
 }
 
@@ -118,7 +118,7 @@ func TestStatefulSetStaysFrozenWhileSuspendedAndIsReleasedWhenItStopsMatching(t 
 	s.wantCreated(pods, second)
 
 	s.Kubectl("label", "statefulset/web", "app-")
-	s.waitReleased(partitionedAt(0))
+	s.WaitForRelease("web", lab.Partition(0))
 }
 
 func TestStatefulSetRepairReachesALowPodWithoutReleasingHealthyOnes(t *testing.T) {
@@ -128,7 +128,7 @@ func TestStatefulSetRepairReachesALowPodWithoutReleasingHealthyOnes(t *testing.T
 	pods := s.start(set, s.track(v1alpha1.KindStatefulSet))
 	budget := s.spendBudget(set)
 	nodes.BehaveAs(s.Name+"/web-0", lab.NeverReady())
-	s.waitEntry("a pod to fail", func(w *v1alpha1.WorkloadStatus) bool { return w.Ready == 2 })
+	s.WaitForWorkloads("web", "a pod to fail", func(w *v1alpha1.WorkloadStatus) bool { return w.Ready == 2 })
 
 	second := s.push(lab.Good())
 	s.wantCreated(pods, second, "web-0")
@@ -138,7 +138,7 @@ func TestStatefulSetRepairReachesALowPodWithoutReleasingHealthyOnes(t *testing.T
 
 	s.Delete(budget)
 	s.waitHealthy(second)
-	s.waitReleased(partitionedAt(0))
+	s.WaitForRelease("web", lab.Partition(0))
 	s.wantCreated(pods, second, "web-0", "web-2", "web-1")
 	s.wantCreated(pods, s.first)
 }
@@ -166,7 +166,7 @@ func TestStatefulSetStuckBeforeItsTrackIsRepairedWithoutAPin(t *testing.T) {
 			track.Spec.Image, track.Spec.Rollout.RepairAfter.Duration = tag, 4*time.Second
 			s.Create(track)
 			s.WaitForPods("web", 3, tag+digest)
-			s.waitReleased(partitionedAt(0))
+			s.WaitForRelease("web", lab.Partition(0))
 			if again := pods.CreatedOn(broken); len(again) > 0 {
 				t.Errorf("%v were created on the broken image", again)
 			}
@@ -231,15 +231,15 @@ func TestStatefulSetReleaseNeedsNoOperatorAndKeepsTheUsersEdits(t *testing.T) {
 	t.Parallel()
 	s := newRolloutStage(t)
 	set := s.statefulSet(3)
-	set.Spec.UpdateStrategy = partitionedAt(1)
+	set.Spec.UpdateStrategy = lab.Partition(1)
 	s.start(set, s.track(v1alpha1.KindStatefulSet))
 	s.spendBudget(set)
 	s.push(lab.Good())
 	s.waitMessage("disruption budget")
 
-	lab.Update(s.Namespace, "web", func(set *appsv1.StatefulSet) { set.Spec.UpdateStrategy = partitionedAt(3) })
-	s.waitReleased(partitionedAt(3))
-	lab.Update(s.Namespace, "web", func(set *appsv1.StatefulSet) { set.Spec.UpdateStrategy = partitionedAt(2) })
+	lab.Update(s.Namespace, "web", func(set *appsv1.StatefulSet) { set.Spec.UpdateStrategy = lab.Partition(3) })
+	s.WaitForRelease("web", lab.Partition(3))
+	lab.Update(s.Namespace, "web", func(set *appsv1.StatefulSet) { set.Spec.UpdateStrategy = lab.Partition(2) })
 	s.push(lab.Good())
 	lab.WaitFor(s.Namespace, "web", "steering", func(set *appsv1.StatefulSet) error {
 		if !workload.Steered(set) {
@@ -254,5 +254,5 @@ func TestStatefulSetReleaseNeedsNoOperatorAndKeepsTheUsersEdits(t *testing.T) {
 			t.Errorf("Release = %t, %v; want %t", got, err, want)
 		}
 	}
-	s.waitReleased(partitionedAt(2))
+	s.WaitForRelease("web", lab.Partition(2))
 }
