@@ -26,6 +26,7 @@ func TestAMalformedSpecIsRefusedAtAdmission(t *testing.T) {
 		`{image: app, interval: 9999999999h}`:                                         "at least 1s",
 		`{image: app, hold: "sha256:abc"}`:                                            "whole digest",
 		`{image: app, reject: [abc]}`:                                                 "whole digest",
+		`{image: app, rollout: {timeout: 0s}}`:                                        "at least 1s",
 		`{image: app, rollout: {soak: soon}}`:                                         "write a duration",
 		`{image: app, git: {url: "file:///x"}}`:                                       "write url as",
 		`{image: app, git: {url: /srv/x.git}}`:                                        "write url as",
