@@ -24,7 +24,18 @@ func (p *poll) retain(ctx context.Context, next *v1alpha1.ImageTrack) error {
 	}
 	// A broken mirror must not keep the source's digests from being held.
 	mirror, mirrorErr := p.mirrorAccess(ctx)
-	err := errors.Join(p.registry.Retain(ctx, p.access, p.owner(), policy.ToRetain(next), mirror), mirrorErr, p.unrestored)
+	wanted := registry.Retention{Owner: p.owner(), Digests: policy.ToRetain(next), Mirror: mirror}
+	if policy.Requested(p.track) {
+		wanted.NotBefore = p.now
+	}
+	lost, err := p.registry.Retain(ctx, p.access, wanted)
+	for _, digest := range lost {
+		// A rejected build may have been deleted on purpose.
+		if !policy.Rejected(next, digest) {
+			_ = p.restore(ctx, digest) // It notes in unrestored what a person must mend, and the next pass tries again.
+		}
+	}
+	err = errors.Join(err, mirrorErr, p.unrestored)
 	if errors.Is(err, registry.ErrBusy) || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}

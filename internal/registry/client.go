@@ -27,6 +27,8 @@ const (
 	tagsBudget  = 64 << 20
 	// Details are asked for again only while their digest waits at a gate.
 	detailsBudget = 4 << 20
+	// A manifest is needed again only while its push fails.
+	manifestsBudget = 2 << 20
 )
 
 // Options configure a Client.
@@ -81,12 +83,13 @@ type Client struct {
 	accounts *simplelru.LRU[key, *pause]
 	sessions *simplelru.LRU[key, *session]
 
-	heads    *memo[head]
-	tags     *memo[[]string]
-	children *memo[[]image.Digest]
-	details  *memo[Details]
-	verdicts *memo[verdict]
-	holdings *memo[holding]
+	heads     *memo[head]
+	tags      *memo[[]string]
+	children  *memo[[]image.Digest]
+	details   *memo[Details]
+	verdicts  *memo[verdict]
+	holdings  *memo[holding]
+	manifests *memo[*manifest]
 
 	cloud      *cloud.Keychain
 	publicRoot *signature.PublicRoot
@@ -108,6 +111,7 @@ func New(o Options) *Client {
 		details:    newMemo(detailsBudget, Details.footprint),
 		verdicts:   newMemo(memoBudget, func(v verdict) int { return len(v.why) }),
 		holdings:   newMemo(memoBudget, holding.footprint),
+		manifests:  newMemo(manifestsBudget, func(m *manifest) int { return 2 * len(m.raw) }),
 		cloud:      cloud.NewKeychain(nil, time.Now),
 		publicRoot: signature.NewPublicRoot(o.Guard),
 	}

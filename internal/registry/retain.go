@@ -18,46 +18,63 @@ const (
 	copyLimit    = 30 * time.Minute
 )
 
+// Retention is what one owner wants kept.
+type Retention struct {
+	Owner string
+	// Digests has the most important first.
+	Digests []image.Digest
+	// Mirror, if set, gets a copy of each.
+	Mirror *Access
+	// NotBefore, if set, distrusts what was known of the tags before then.
+	NotBefore time.Time
+}
+
 // holding is what one owner last retained in one repository.
 type holding struct {
 	asked []image.Digest
-	// gone are those of asked that the source lacked, in whole or in part.
-	gone []image.Digest
+	// gone are those of asked that the source lacked, in whole or in part, and
+	// kept those of gone that a tag of this repository still points at.
+	gone, kept []image.Digest
 	// finished is when the last tag was moved.
 	finished time.Time
 }
 
-func (h holding) footprint() int { return textSize(h.asked) + textSize(h.gone) }
+func (h holding) footprint() int { return textSize(h.asked) + textSize(h.gone) + textSize(h.kept) }
 
 // Retain keeps exactly the digests pullable, with all their platforms, by tags
-// that belong to owner, and does the same in the mirror if there is one. The
-// most important digest comes first. One that is gone is skipped, and whatever
-// is left of it stays held. While nothing changes, no request is made.
-func (c *Client) Retain(ctx context.Context, a Access, owner string, digests []image.Digest, mirror *Access) error {
-	source, err := c.sessionFor(a, digests...)
-	if err != nil || len(digests) == 0 {
-		return err
+// that belong to the owner, and does the same in the mirror if there is one. A
+// digest that is gone is skipped, and whatever is left of it stays held; if the
+// mirror has it, it is returned as lost. While nothing changes, no request is made.
+func (c *Client) Retain(ctx context.Context, a Access, r Retention) (lost []image.Digest, err error) {
+	source, err := c.sessionFor(a, r.Digests...)
+	if err != nil || len(r.Digests) == 0 {
+		return nil, err
 	}
 	// The mirror matters most when the source cannot be tagged.
-	sourceErr := c.hold(ctx, source, source, owner, digests)
-	if mirror == nil {
-		return sourceErr
+	_, sourceErr := c.hold(ctx, source, source, r)
+	if r.Mirror == nil {
+		return nil, sourceErr
 	}
-	target, err := c.mirrorSession(source, *mirror)
+	var mirrored holding
+	target, err := c.mirrorSession(source, *r.Mirror)
 	if err == nil {
-		err = c.hold(ctx, source, target, owner, digests)
+		mirrored, err = c.hold(ctx, source, target, r)
 	}
+	return mirrored.kept, joinFailures(sourceErr, err)
+}
+
+func joinFailures(source, mirror error) error {
 	switch {
-	case err == nil || errors.Is(sourceErr, ErrBusy):
-		return sourceErr
-	case sourceErr == nil:
-		return fmt.Errorf("mirror: %w", err)
-	case errors.Is(err, ErrBusy):
-		return err
-	case err.Error() == sourceErr.Error():
-		return sourceErr
+	case mirror == nil || errors.Is(source, ErrBusy):
+		return source
+	case source == nil:
+		return fmt.Errorf("mirror: %w", mirror)
+	case errors.Is(mirror, ErrBusy):
+		return mirror
+	case mirror.Error() == source.Error():
+		return source
 	default:
-		return fmt.Errorf("%w; mirror: %w", sourceErr, err)
+		return fmt.Errorf("%w; mirror: %w", source, mirror)
 	}
 }
 
@@ -70,28 +87,32 @@ func (c *Client) mirrorSession(source *session, mirror Access) (*session, error)
 
 func holdingSubject(source *session, owner string) string { return string(source.key[:]) + owner }
 
-// hold fills owner's slots in target from source, which may be the same.
-func (c *Client) hold(ctx context.Context, source, target *session, owner string, digests []image.Digest) error {
-	asked := slices.Compact(slices.Sorted(slices.Values(digests)))
+// hold fills the owner's slots in target from source, which may be the same.
+func (c *Client) hold(ctx context.Context, source, target *session, r Retention) (holding, error) {
+	asked, subject := slices.Compact(slices.Sorted(slices.Values(r.Digests))), holdingSubject(source, r.Owner)
 	kind, limit := tagging, retainLimit
 	if target != source {
 		kind, limit = copying, copyLimit
 	}
-	_, err := c.holdings.get(ctx, target, query[holding]{
-		subject: holdingSubject(source, owner), notBefore: c.now().Add(-recheckAfter), work: kind, limit: limit,
+	notBefore := c.now().Add(-recheckAfter)
+	if r.NotBefore.After(notBefore) {
+		notBefore = r.NotBefore
+	}
+	return c.holdings.get(ctx, target, query[holding]{
+		subject: subject, notBefore: notBefore, work: kind, limit: limit,
 		stale: func(h holding) bool { return !slices.Equal(h.asked, asked) || source.contradicts(h) },
 		ask: func(ctx context.Context) (holding, error) {
 			if err := source.paused(); err != nil {
 				return holding{}, err
 			}
-			gone, err := shelve(ctx, source, target, owner, digests)
+			h, err := shelve(ctx, source, target, r.Owner, r.Digests)
 			if ctx.Err() != nil { // some tags may have moved, and a cancellation is not recorded
-				c.holdings.forget(target, holdingSubject(source, owner))
+				c.holdings.forget(target, subject)
 			}
-			return holding{asked, gone, c.now()}, err
+			h.asked, h.finished = asked, c.now()
+			return h, err
 		},
 	})
-	return err
 }
 
 // contradicts reports whether a later look-up saw a digest vanish or return.
@@ -108,28 +129,28 @@ func (s *session) contradicts(h holding) bool {
 	})
 }
 
-func shelve(ctx context.Context, source, target *session, owner string, digests []image.Digest) (gone []image.Digest, err error) {
+func shelve(ctx context.Context, source, target *session, owner string, digests []image.Digest) (h holding, err error) {
 	started := source.client.now()
 	var wanted, remains []image.Digest
 	var filler image.Digest
 	for _, d := range digests {
 		parts, err := source.presentParts(ctx, d, started)
 		if errors.Is(err, ErrNotFound) {
-			gone = append(gone, d)
+			h.gone = append(h.gone, d)
 			source.client.heads.put(source, completeSubject(d), head{}, started)
 			if parts, err = target.remainsOf(ctx, d); err != nil {
-				return nil, err
+				return holding{}, err
 			}
 			remains = append(remains, parts...)
 			continue
 		}
 		if err != nil {
-			return nil, err
+			return holding{}, err
 		}
 		wanted, filler = append(wanted, parts...), cmp.Or(filler, d)
 	}
 	if filler == "" {
-		return gone, nil
+		return h, nil
 	}
 	need := pull
 	if target != source {
@@ -137,17 +158,18 @@ func shelve(ctx context.Context, source, target *session, owner string, digests 
 	}
 	sh, err := target.readShelf(ctx, need, owner, len(wanted))
 	if err != nil {
-		return nil, err
+		return holding{}, err
 	}
 	for _, d := range remains {
 		if slices.Contains(sh.slots, d) {
 			wanted = append(wanted, d)
 		}
 	}
+	h.kept = slices.DeleteFunc(slices.Clone(h.gone), func(d image.Digest) bool { return !slices.Contains(sh.slots, d) })
 	if err := sh.place(ctx, source, wanted); err != nil {
-		return nil, err
+		return holding{}, err
 	}
-	return gone, sh.release(ctx, wanted, filler)
+	return h, sh.release(ctx, wanted, filler)
 }
 
 // remainsOf lists the manifests that may be left of d, as far as they can be known.

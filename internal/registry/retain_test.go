@@ -41,7 +41,8 @@ func wantPullable(t *testing.T, server *lab.Registry, repository string, want bo
 }
 
 func (f *fixture) retain(a Access, mirror *Access, digests ...image.Digest) error {
-	return f.Retain(f.t.Context(), a, "owner", digests, mirror)
+	_, err := f.Retain(f.t.Context(), a, Retention{Owner: "owner", Digests: digests, Mirror: mirror})
+	return err
 }
 
 func TestRetainedDigestsSurviveGarbageCollectionAndReleasedOnesDoNot(t *testing.T) {
@@ -53,7 +54,8 @@ func TestRetainedDigestsSurviveGarbageCollectionAndReleasedOnesDoNot(t *testing.
 		digests = append(digests, server.Push("app:dev", build))
 	}
 	must(t, f.retain(a, nil, digests[:4]...))
-	must(t, f.Retain(t.Context(), a, "another owner", digests[1:2], nil))
+	_, err := f.Retain(t.Context(), a, Retention{Owner: "another owner", Digests: digests[1:2]})
+	must(t, err)
 	server.GarbageCollect()
 	wantPullable(t, server.Registry, "app", true, digests[:4]...)
 	wantPullable(t, server.Registry, "app", false, digests[4])
@@ -150,6 +152,11 @@ func TestMissingPushRightsAndImmutableTagsAreExplainedAndStopNoLookUp(t *testing
 	wantError(t, f.retain(a, nil, first), ErrUnauthorized, "use an account with push rights")
 	f.wantDigest(a, second)
 	wantRequests(t, server.Tap, headDev)
+	f.advance(minPause)
+	wantError(t, f.retain(a, nil, first), ErrUnauthorized, "use an account with push rights")
+	if puts, gets := server.Count(http.MethodPut, ""), server.Count(http.MethodGet, "/manifests/"); puts != 1 || gets > 0 {
+		t.Errorf("another try took %d pushes and %d downloads, which count against a pull limit", puts, gets)
+	}
 
 	server.Intercept(nil)
 	f.advance(minPause)

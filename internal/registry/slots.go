@@ -82,7 +82,7 @@ func assign(slots, wanted []image.Digest) (moves []assignment, fits bool) {
 func (sh *shelf) place(ctx context.Context, source *session, wanted []image.Digest) error {
 	moves, fits := assign(sh.slots, wanted)
 	for _, move := range moves {
-		m, err := source.manifest(ctx, move.digest)
+		m, err := source.manifestToPush(ctx, move.digest)
 		if err != nil {
 			return err
 		}
@@ -110,7 +110,7 @@ func (sh *shelf) release(ctx context.Context, wanted []image.Digest, filler imag
 		}
 		var err error
 		if m == nil {
-			if m, err = sh.manifest(ctx, filler); err != nil {
+			if m, err = sh.manifestToPush(ctx, filler); err != nil {
 				return err
 			}
 		}
@@ -119,6 +119,19 @@ func (sh *shelf) release(ctx context.Context, wanted []image.Digest, filler imag
 		}
 	}
 	return nil
+}
+
+// manifestToPush remembers its downloads: a push that is refused is tried again
+// and again, and Docker Hub would count each try against the nodes' pull limit.
+func (s *session) manifestToPush(ctx context.Context, d image.Digest) (*manifest, error) {
+	if m, _ := s.client.manifests.peek(s, string(d)); m != nil {
+		return m, nil
+	}
+	m, err := s.manifest(ctx, d)
+	if err == nil {
+		s.client.manifests.put(s, string(d), m, s.client.now())
+	}
+	return m, err
 }
 
 func (sh *shelf) put(ctx context.Context, slot int, m *manifest) error {

@@ -159,6 +159,24 @@ func TestRetentionRestoresAVanishedPinFromTheMirror(t *testing.T) {
 	ns.WaitForCondition("app", v1alpha1.ConditionPinAvailable, metav1.ConditionTrue, "")
 }
 
+func TestRetentionRestoresAnEarlierPinThatARequestFindsGone(t *testing.T) {
+	t.Parallel()
+	ns, source, backup := cluster.Namespace(t), lab.StartDistribution(t, lab.DistributionOptions{}), lab.StartRegistry(t, lab.RegistryOptions{})
+	ns.StartOperator()
+	earlier, track := source.Push("app:dev", multiPlatformBuild), lab.Track("app", source.Ref("app:dev"))
+	track.Spec.Retention = &v1alpha1.Retention{Mirror: &v1alpha1.Mirror{Repository: backup.Ref("copy"), RegistryAccess: v1alpha1.RegistryAccess{Insecure: true}}}
+	ns.Create(track)
+	awaitPinned(ns, "app", earlier)
+	awaitPinned(ns, "app", source.Push("app:dev", lab.Image{}))
+
+	source.Delete("app@" + string(earlier))
+	ns.Kubectl("annotate", "imagetrack", "app", v1alpha1.AnnotationRequestedAt+"=now")
+	awaitWarning(t, ns, "app", "Restored", earlier.Short())
+	if err := pullIndex(source.Registry, "app", earlier); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestRetentionWithoutPushRightsSaysSoAndStopsNoPin(t *testing.T) {
 	t.Parallel()
 	ns, registry := cluster.Namespace(t), lab.StartRegistry(t, lab.RegistryOptions{Username: "robot", Password: "right", Bearer: true})
