@@ -58,7 +58,7 @@ func scenarios() []scenario {
 		{"rival", parts{ssh: true}, []fault{rivalPushesConstantly}},
 		{"rewritten branch", parts{}, []fault{branchIsForcePushed, branchIsDeleted}},
 		{"cache", parts{}, []fault{cacheIsCorrupted, cacheIsUnwritable}},
-		{"rotated credentials", parts{}, []fault{credentialsRotate}},
+		{"rotated credentials", parts{ssh: true, pullRequest: true}, []fault{passwordsRotate, sshKeyRotates, forgeTokenRotates}},
 	}
 }
 

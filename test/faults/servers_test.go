@@ -140,8 +140,8 @@ func openingAnswerIsLost(w *world) {
 	w.loseAnswer(w.forgeTap, isOpening, proposed)
 }
 
-// credentialsRotate changes the servers' passwords some time before the Secrets'.
-func credentialsRotate(w *world) {
+// passwordsRotate changes the servers' passwords some time before the Secrets'.
+func passwordsRotate(w *world) {
 	w.registry.SetPassword(w.newPassword())
 	w.git.SetPassword(w.newPassword())
 	w.moveTags(web)
@@ -150,4 +150,25 @@ func credentialsRotate(w *world) {
 	w.checkNoSecretShown()
 	w.storeCredentials()
 	w.repo.WaitFor(fileOf(web), string(w.latest(web)))
+}
+
+func sshKeyRotates(w *world) {
+	w.git.SSH.RotateKey(w.t)
+	w.moveTags(overSSH)
+	w.ns.WaitForCondition(overSSH, v1alpha1.ConditionGitSynced, metav1.ConditionFalse, v1alpha1.ReasonAuthenticationFailed)
+	w.checkNoSecretShown()
+	w.storeSSHKey()
+	w.repo.WaitFor(fileOf(overSSH), string(w.latest(overSSH)))
+}
+
+// forgeTokenRotates revokes the token of an open request, which the next token must take up.
+func forgeTokenRotates(w *world) {
+	w.move(proposed)
+	w.waitForProposal()
+	w.revokeForgeToken()
+	w.moveTags(proposed)
+	w.ns.WaitForCondition(proposed, v1alpha1.ConditionGitSynced, metav1.ConditionFalse, v1alpha1.ReasonAuthenticationFailed)
+	w.checkNoSecretShown()
+	w.storeForgeToken()
+	w.waitForProposal()
 }

@@ -58,8 +58,9 @@ type world struct {
 	repo      *lab.Repo
 	sshRelay  *relay
 	// forgeTap is this world's own way to the shared Gitea.
-	forgeTap  *lab.Tap
-	forgeRepo *lab.GiteaRepo
+	forgeTap         *lab.Tap
+	forgeRepo        *lab.GiteaRepo
+	revokeForgeToken func()
 
 	tracks []*v1alpha1.ImageTrack
 	// builds has each track's digests, oldest first.
@@ -143,13 +144,18 @@ func (w *world) createTracks() {
 }
 
 func (w *world) addSSH() {
+	host := w.git.SSH.Host
+	w.sshRelay = startRelay(w.t, host)
+	w.storeSSHKey()
+	w.addTrack(overSSH).Git = gitSpec(strings.Replace(w.repo.SSHURL, host, w.sshRelay.address, 1), "ssh")
+}
+
+func (w *world) storeSSHKey() {
 	server := w.git.SSH
-	w.sshRelay = startRelay(w.t, server.Host)
 	_, hostKey, _ := strings.Cut(string(server.KnownHosts), " ")
 	w.ns.SetSecret("ssh", map[string][]byte{"identity": server.Identity, "known_hosts": []byte(knownhosts.Normalize(w.sshRelay.address) + " " + hostKey)})
 	w.secrets = append(w.secrets, strings.Fields(strings.Split(string(server.Identity), "-----")[2])...)
 	w.secrets = slices.DeleteFunc(w.secrets, func(secret string) bool { return len(secret) < 20 })
-	w.addTrack(overSSH).Git = gitSpec(strings.Replace(w.repo.SSHURL, server.Host, w.sshRelay.address, 1), "ssh")
 }
 
 func (w *world) addWorkloads() {
@@ -195,11 +201,18 @@ func (w *world) addPullRequest() {
 	var host string
 	w.forgeTap, host = lab.StartTap(w.t, lab.Proxy("http", forge.Host, nil), nil)
 	w.forgeRepo = forge.Create(w.t, w.ns.Name, w.manifests(proposed))
-	w.ns.SetSecret("forge", forge.Secret())
-	w.keepSecret(lab.GiteaBot, forge.BotToken)
+	w.storeForgeToken()
 	spec := w.addTrack(proposed)
 	spec.Git = gitSpec(strings.Replace(w.forgeRepo.URL, forge.Host, host, 1), "forge")
 	spec.Git.PullRequest = &v1alpha1.PullRequest{Provider: "gitea"}
+}
+
+// storeForgeToken gives the world a token of its own, since the Gitea is shared.
+func (w *world) storeForgeToken() {
+	var token string
+	token, w.revokeForgeToken = forge.RevocableToken(w.t)
+	w.keepSecret(lab.GiteaBot, token)
+	w.ns.SetSecret("forge", map[string][]byte{"username": []byte(lab.GiteaBot), "password": []byte(token)})
 }
 
 // move pushes a new build of a track's image.

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"os"
@@ -22,6 +23,8 @@ const (
 	GiteaOrg      = "team"
 	GiteaTeam     = "writers"
 )
+
+var giteaBotScopes = []gitea.AccessTokenScope{"write:repository", "write:issue"}
 
 // Gitea is a real Gitea behind a Tap: Git over HTTP, pull requests, webhooks and
 // a container registry. It takes seconds to start, so share one among tests.
@@ -104,7 +107,7 @@ func StartGitea(t T) *Gitea {
 		Username: GiteaBot, Password: GiteaPassword, Email: "imagetrack@noreply.invalid", MustChangePassword: new(false),
 	})
 	must(t, err)
-	g.BotToken = g.Token(t, GiteaBot, "write:repository", "write:issue")
+	g.BotToken = g.Token(t, GiteaBot, giteaBotScopes...)
 	_, _, err = g.Admin.CreateOrg(gitea.CreateOrgOption{Name: GiteaOrg, Visibility: gitea.VisibleTypePublic})
 	must(t, err)
 	team, _, err := g.Admin.CreateTeam(GiteaOrg, gitea.CreateTeamOption{
@@ -146,6 +149,18 @@ func (g *Gitea) Token(t T, account string, scopes ...gitea.AccessTokenScope) str
 		gitea.CreateAccessTokenOption{Name: fmt.Sprint(t.Name(), scopes), Scopes: scopes})
 	must(t, err)
 	return token.Token
+}
+
+// RevocableToken makes another token with the rights of BotToken.
+func (g *Gitea) RevocableToken(t T) (token string, revoke func()) {
+	t.Helper()
+	bot := g.client(t, gitea.SetBasicAuth(GiteaBot, GiteaPassword))
+	made, _, err := bot.CreateAccessToken(gitea.CreateAccessTokenOption{Name: rand.Text(), Scopes: giteaBotScopes})
+	must(t, err)
+	return made.Token, func() {
+		_, err := bot.DeleteAccessToken(made.ID)
+		must(t, err)
+	}
 }
 
 // Secret returns the data of a Git Secret for GiteaBot.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"path/filepath"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
@@ -22,6 +23,8 @@ type SSHServer struct {
 	Identity []byte
 	// KnownHosts is its line in a known_hosts file.
 	KnownHosts []byte
+
+	dir string
 }
 
 func startSSH(t T) *SSHServer {
@@ -33,11 +36,11 @@ func startSSH(t T) *SSHServer {
 		must(t, os.MkdirAll("/run/sshd", 0o755)) // As root, sshd insists on it.
 	}
 	hostKey, hostPublic := NewSSHKey(t)
-	identity, public := NewSSHKey(t)
-	s := &SSHServer{Host: FreeAddress(t), User: me.Username, Identity: identity}
-	s.KnownHosts = []byte(knownhosts.Line([]string{s.Host}, hostPublic) + "\n")
-
 	dir := t.TempDir()
+	s := &SSHServer{Host: FreeAddress(t), User: me.Username, dir: dir}
+	s.KnownHosts = []byte(knownhosts.Line([]string{s.Host}, hostPublic) + "\n")
+	s.RotateKey(t)
+
 	config := fmt.Appendf(nil, `ListenAddress %s
 HostKey %q
 AuthorizedKeysFile %q
@@ -46,11 +49,18 @@ PidFile none
 StrictModes no
 MaxStartups 100
 SetEnv HOME=%s GIT_CONFIG_NOSYSTEM=1
-`, s.Host, WriteFile(t, dir, "host_key", hostKey),
-		WriteFile(t, dir, "authorized_keys", append([]byte("restrict "), ssh.MarshalAuthorizedKey(public)...)), dir)
+`, s.Host, WriteFile(t, dir, "host_key", hostKey), filepath.Join(dir, "authorized_keys"), dir)
 	s.Process = StartProcess(t, nil, program, "-D", "-e", "-f", WriteFile(t, dir, "sshd_config", config))
 	s.WaitForPort(s.Host)
 	return s
+}
+
+// RotateKey replaces Identity, and lets the old one in no more.
+func (s *SSHServer) RotateKey(t T) {
+	t.Helper()
+	identity, public := NewSSHKey(t)
+	s.Identity = identity
+	WriteFile(t, s.dir, "authorized_keys", append([]byte("restrict "), ssh.MarshalAuthorizedKey(public)...))
 }
 
 // Secret returns the data of a Git Secret for this server.
