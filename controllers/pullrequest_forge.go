@@ -84,7 +84,7 @@ func (r *proposalPass) connect(spec *v1alpha1.PullRequest, previous map[forge.Lo
 		}
 		session = &forgeSession{branches: map[string]*proposalMemory{}}
 		token := func(ctx context.Context) (string, error) { return session.clone.Token(ctx) }
-		if session.Forge, err = forge.New(location, forge.Options{Transport: transport, Token: token}); err != nil {
+		if session.Forge, err = forge.New(location, forge.Options{Transport: transport, Token: token, User: r.clone.User()}); err != nil {
 			return err
 		}
 	}

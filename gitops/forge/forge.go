@@ -89,6 +89,9 @@ type Options struct {
 	Transport http.RoundTripper
 	// Token returns the access token. It is called for every request, so it may renew it.
 	Token func(context.Context) (string, error)
+	// User is the account whose password Token is, if it is one. Gitea and Forgejo
+	// then get the two as Git sends them, which suits a real password too.
+	User string
 }
 
 // New returns the forge at a location, without contacting it. Keep the result:

@@ -35,6 +35,8 @@ type transport struct {
 	next  http.RoundTripper
 	api   *url.URL
 	token func(context.Context) (string, error)
+	// user turns basic authentication on.
+	user string
 
 	mu         sync.Mutex
 	quietUntil time.Time
@@ -53,6 +55,9 @@ func newHTTPClient(location Location, options Options) (*http.Client, error) {
 		return nil, fmt.Errorf("%w: %q is not the URL of an API", ErrLocation, location.API)
 	}
 	t := &transport{next: cmp.Or(options.Transport, http.DefaultTransport), api: api, token: options.Token}
+	if location.Provider == Gitea {
+		t.user = options.User
+	}
 	t.kept, err = simplelru.NewLRU(maxKeptAnswers, func(_ string, old keptAnswer) { t.keptBytes -= len(old.body) })
 	if err != nil {
 		return nil, err
@@ -99,7 +104,7 @@ func (t *transport) RoundTrip(original *http.Request) (*http.Response, error) {
 	case isRateLimit(response, body):
 		return nil, t.keepQuiet(limitWait(response.Header, time.Now()))
 	case response.StatusCode >= http.StatusBadRequest:
-		return nil, &statusError{host: t.api.Host, status: response.StatusCode, words: wordsOf(body)}
+		return nil, &statusError{host: t.api.Host, status: response.StatusCode, words: wordsOf(redact(body, request))}
 	case response.StatusCode == http.StatusNotModified && conditional:
 		// A full last page stays the same when another page comes to follow it.
 		fresh := response.Header
@@ -135,8 +140,24 @@ func (t *transport) admit(request *http.Request) error {
 		return fmt.Errorf("%w: pull requests need an access token: put one in the Secret's password or bearerToken", ErrAuth)
 	}
 	request.Header.Del("Private-Token")
-	request.Header.Set("Authorization", "Bearer "+token)
+	if t.user != "" {
+		request.SetBasicAuth(t.user, token)
+	} else {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
 	return nil
+}
+
+// redact takes a request's credentials out of an answer that echoes them.
+func redact(body []byte, request *http.Request) []byte {
+	_, sent, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	_, password, _ := request.BasicAuth()
+	for _, secret := range []string{sent, password} {
+		if secret != "" {
+			body = bytes.ReplaceAll(body, []byte(secret), []byte("[redacted]"))
+		}
+	}
+	return body
 }
 
 func (t *transport) keepQuiet(wait time.Duration) error {

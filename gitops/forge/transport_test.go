@@ -139,6 +139,19 @@ func TestFailuresHaveAKindAndSteadyWords(t *testing.T) {
 	}
 }
 
+func TestARefusalThatEchoesTheTokenIsQuotedWithoutIt(t *testing.T) {
+	t.Parallel()
+	everyProvider(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, fmt.Sprintf(`{"message": "%s has expired"}`, r.Header.Get("Authorization")), http.StatusUnauthorized)
+	}, func(t *testing.T, _ *lab.Tap, f forge.Forge) {
+		_, err := f.ListOpen(t.Context())
+		wantError(t, err, forge.ErrAuth)
+		if text := err.Error(); strings.Contains(text, standInToken) || !strings.Contains(text, "has expired") {
+			t.Errorf("the error is %q", text)
+		}
+	})
+}
+
 func TestRedirectsNeitherLeakTheTokenNorSwallowAWrite(t *testing.T) {
 	t.Parallel()
 	elsewhere, host := lab.StartTap(t, http.NotFoundHandler(), nil)

@@ -137,6 +137,8 @@ func respectsAClosing(w *reviewWorld) {
 }
 
 func keepsOffAPersonsCommit(w *reviewWorld) {
+	// Gitea's API also takes the account's own password.
+	w.ns.SetSecret("git-auth", map[string][]byte{"username": []byte(lab.GiteaBot), "password": []byte(lab.GiteaPassword)})
 	w.follow("app", v1alpha1.PullRequest{})
 	second := w.push()
 	branch := w.proposed(1, second)
