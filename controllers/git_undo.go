@@ -1,7 +1,9 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -62,20 +64,26 @@ func (p *branchPass) respectUndo(ctx context.Context, m *member, survey *branch.
 	commits, descends, err := p.clone.Since(ctx, git.Commit, p.tip.Commit)
 	var replacements []image.Digest
 	if descends {
-		replacements, err = p.view.Replacements(m.claim, git.Commit, git.Digest)
+		replacements, err = p.view.Replacements(m.claim, git.Commit, p.tip.Commit, git.Digest)
+	}
+	replacements = slices.DeleteFunc(replacements, func(digest image.Digest) bool { return askedFor(m, digest, commits) })
+	var chosen image.Digest
+	var reverted bool
+	if err == nil {
+		chosen, reverted, err = p.revertedTo(m, replacements, commits)
 	}
 	if m.unjudged = err != nil; m.unjudged {
 		return err
 	}
-	replacements = slices.DeleteFunc(replacements, func(digest image.Digest) bool { return askedFor(m, digest, commits) })
-
-	for _, digest := range replacements {
-		if policy.IsRevert(m.track, git.Digest, digest) || digest == "" && revertsToBare(m.track, commits) {
-			return p.writeNow(ctx, m, func(track *v1alpha1.ImageTrack) {
-				policy.Revert(track, digest, fmt.Sprintf("it was reverted in branch %s by commit %.12s", p.tip.Branch, p.tip.Commit), p.clock.Now())
-				p.describe(m, track)
-			})
-		}
+	if reverted {
+		m.examined = true
+		return p.writeNow(ctx, m, func(track *v1alpha1.ImageTrack) {
+			if chosen != "" {
+				policy.AdoptEarlier(track, cmp.Or(survey.Holds(chosen).Tag, git.Tag), chosen, git.Digest, p.clock.Now())
+			}
+			policy.Revert(track, chosen, fmt.Sprintf("it was reverted in branch %s by commit %.12s", p.tip.Branch, p.tip.Commit), p.clock.Now())
+			p.describe(m, track)
+		})
 	}
 	if len(replacements) > 0 && m.pushes() && pin != nil && pin.Digest == git.Digest {
 		return p.countRepin(m)
@@ -100,15 +108,53 @@ func askedFor(m *member, digest image.Digest, commits []gitops.CommitInfo) bool 
 	return false
 }
 
-// revertsToBare tells the revert of a first pin from a regenerated manifest. The
-// files look the same, so only a commit's message can: one that reverts the
-// commit on record, or any revert while the track has had just that one pin.
-func revertsToBare(track *v1alpha1.ImageTrack, commits []gitops.CommitInfo) bool {
-	status := &track.Status
-	return track.Spec.Hold == "" && slices.ContainsFunc(commits, func(c gitops.CommitInfo) bool {
-		return revertMessage.MatchString(c.Message) &&
-			(len(status.History) == 1 || strings.Contains(c.Message, status.Git.Commit) || strings.Contains(c.Message, status.Git.Digest.Short()))
-	})
+// revertedTo picks the replacement that a person returned to, if they did: the
+// newest earlier pin, else what a declared revert has put back.
+func (p *branchPass) revertedTo(m *member, replacements []image.Digest, commits []gitops.CommitInfo) (chosen image.Digest, reverted bool, err error) {
+	status := &m.track.Status
+	unknown := slices.Clone(replacements)
+	for _, entry := range status.History {
+		if slices.Contains(replacements, entry.Digest) && policy.IsRevert(m.track, status.Git.Digest, entry.Digest) {
+			return entry.Digest, true, nil
+		}
+		unknown = slices.DeleteFunc(unknown, func(digest image.Digest) bool {
+			return digest == entry.Digest || status.Pin != nil && digest == status.Pin.Digest
+		})
+	}
+	if len(unknown) == 0 || m.track.Spec.Hold != "" {
+		return "", false, nil
+	}
+	reverted, err = p.declaresRevert(m, commits)
+	return slices.Max(unknown), reverted, err // A digest comes before the bare reference.
+}
+
+// declaresRevert tells a return to what the history lacks, such as the bare
+// reference, from a regenerated manifest or a stray edit. The files look the same,
+// so only the message of the commit that took the digest out can: it must say that
+// it reverts, and name the delivery unless that was the oldest pin on record.
+func (p *branchPass) declaresRevert(m *member, commits []gitops.CommitInfo) (bool, error) {
+	git, history := m.track.Status.Git, m.track.Status.History
+	if !slices.ContainsFunc(history, func(entry v1alpha1.HistoryEntry) bool { return entry.Digest == git.Digest }) {
+		return false, nil
+	}
+	oldest := history[len(history)-1].Digest == git.Digest
+	for _, commit := range commits {
+		names := strings.Contains(commit.Message, git.Commit) || strings.Contains(commit.Message, git.Digest.Short())
+		if len(commit.Parents) == 0 || !revertMessage.MatchString(commit.Message) || !oldest && !names {
+			continue
+		}
+		replacements, err := p.view.Replacements(m.claim, commit.Parents[0], commit.Hash, git.Digest)
+		switch {
+		case errors.Is(err, gitops.ErrUnknownCommit):
+			// It is on a side branch that began before the history that the clone holds.
+			if names {
+				return true, nil
+			}
+		case err != nil, len(replacements) > 0:
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 func (p *branchPass) countRepin(m *member) error {

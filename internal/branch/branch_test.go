@@ -127,7 +127,7 @@ func TestOnlyAChangedReferenceIsAReplacement(t *testing.T) {
 		"removed":  {map[string]string{"a.yaml": list(newer)}, nil},
 	} {
 		clone, web := &countingClone{commits: map[string]map[string]string{"1": {"a.yaml": list(newer, newer)}, "2": c.after}}, claimOn("web")
-		got, err := view(t, NewIndex(), clone, "2", web).Replacements(web, "1", newer)
+		got, err := view(t, NewIndex(), clone, "2", web).Replacements(web, "1", "2", newer)
 		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v (-want +got):\n%s", name, err, diff)
 		}

@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -10,27 +11,26 @@ import (
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
-// Replacements returns what has taken the place of a delivered digest since an
-// earlier commit, with the empty digest for a bare reference. A reference that
-// was added, in a new file or an old one, replaces nothing.
-func (v *View) Replacements(claim *Claim, earlier string, delivered image.Digest) ([]image.Digest, error) {
-	changes, err := v.clone.Diff(earlier, v.Commit)
+// Replacements returns what took the place of a delivered digest between two
+// commits, in the files that concern a claim now, with the empty digest for a bare
+// reference. A reference that was added, in a new file or an old one, replaces nothing.
+func (v *View) Replacements(claim *Claim, from, to string, delivered image.Digest) ([]image.Digest, error) {
+	changes, err := v.clone.Diff(from, to)
 	if err != nil {
 		return nil, err
 	}
 	replacements := map[image.Digest]bool{}
 	for _, change := range changes {
-		i := slices.IndexFunc(v.surveys[claim].files, func(f *file) bool { return f.path == change.Path })
-		if i < 0 || change.Old == "" {
+		if change.Old == "" || change.New == "" || !slices.ContainsFunc(v.surveys[claim].files, func(f *file) bool { return f.path == change.Path }) {
 			continue
 		}
-		data, err := v.clone.Read(change.Old, edit.MaxFileSize)
-		if errors.Is(err, gitops.ErrTooLarge) {
+		before, errBefore := v.count(claim, change.Path, change.Old)
+		after, errAfter := v.count(claim, change.Path, change.New)
+		if err := cmp.Or(errBefore, errAfter); errors.Is(err, gitops.ErrTooLarge) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		before, after := claim.count(edit.Scan(change.Path, data)), claim.count(*v.surveys[claim].files[i].scan)
 		for digest := range after {
 			if after[delivered] < before[delivered] && after[digest] > before[digest] {
 				replacements[digest] = true
@@ -40,12 +40,17 @@ func (v *View) Replacements(claim *Claim, earlier string, delivered image.Digest
 	return slices.Sorted(maps.Keys(replacements)), nil
 }
 
-func (c *Claim) count(scan edit.Index) map[image.Digest]int {
+// count tells how many of a claim's references hold each digest, in one version of a file.
+func (v *View) count(claim *Claim, path, blob string) (map[image.Digest]int, error) {
+	data, err := v.clone.Read(blob, edit.MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
 	counts := map[image.Digest]int{}
-	for _, place := range scan.Places {
-		if c.Target.Claims(place) {
+	for _, place := range edit.Scan(path, data).Places {
+		if claim.Target.Claims(place) {
 			counts[place.Ref.Digest]++
 		}
 	}
-	return counts
+	return counts, nil
 }

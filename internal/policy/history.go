@@ -24,6 +24,17 @@ func Adopt(track *v1alpha1.ImageTrack, tag string, digest image.Digest, now time
 	return true
 }
 
+// AdoptEarlier enters a digest that the history lacks behind the pin that once
+// replaced it, so that Revert can return to it.
+func AdoptEarlier(track *v1alpha1.ImageTrack, tag string, digest, replacedBy image.Digest, now time.Time) {
+	status := &track.Status
+	if i := historyIndex(status, replacedBy); i >= 0 && historyIndex(status, digest) < 0 {
+		entry := v1alpha1.HistoryEntry{Tag: tag, Digest: digest, Since: stamp(now), Outcome: v1alpha1.OutcomeAdopted}
+		kept := status.History[:min(len(status.History), v1alpha1.MaxHistory-1)]
+		status.History = slices.Insert(kept, min(i+1, len(kept)), entry)
+	}
+}
+
 // RecordDelivery enters a pin in the history once it has reached the base
 // branch or a template. Summarize does so for the current pin; a reconciler
 // calls it too, as the pin may have moved on while it delivered.

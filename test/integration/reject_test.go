@@ -54,12 +54,45 @@ func TestRevertingTheFirstPinLeavesTheReferenceBare(t *testing.T) {
 	t.Parallel()
 	w := newGitWorld(t, lab.GitOptions{})
 	w.start()
+
+	// The revert of something else does not make one of a stripped digest.
+	w.repo.Revert(w.repo.Commit("Add a note", lab.Files{"NOTES.md": "A note\n"}))
+	w.repo.Commit("Regenerate", lab.Files{"app.yaml": podManifest(w.registry.Ref(devTag))})
+	w.waitForTrack("the pin to be put back", func(s *v1alpha1.ImageTrackStatus) bool { return len(s.Git.Repinned) == 1 })
+
 	w.repo.Revert(w.repo.Head())
 	w.waitForFalse(v1alpha1.ConditionUpToDate, v1alpha1.ReasonRejected)
 	w.expectNoCommit()
 	if got := w.repo.Read("app.yaml"); strings.Contains(got, "@") {
 		t.Errorf("the reference was pinned again: %s", got)
 	}
+	w.advance()
+}
+
+func TestARevertStandsWhateverItPutsBack(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, lab.GitOptions{})
+	expectReturn := func(chosen image.Digest, rejected ...image.Digest) {
+		t.Helper()
+		w.waitForDelivery(chosen)
+		w.repo.WaitFor("other.yaml", w.manifest(chosen))
+		expectSame(t, "the rejected digests", rejected, w.rejected())
+	}
+
+	// An earlier pin in one file, and the bare reference in another.
+	adopted := w.first
+	w.repo.Commit("Pin by hand", lab.Files{"app.yaml": w.manifest(adopted), "other.yaml": podManifest(w.registry.Ref(devTag))})
+	w.first = w.push()
+	w.start()
+	w.repo.Revert(w.repo.Head())
+	expectReturn(adopted, w.first)
+
+	// A digest that the history lacks, since the track was made anew.
+	w.first = w.advance()
+	w.ns.Delete(w.ns.Track("app"))
+	w.start()
+	w.repo.Revert(w.repo.Head())
+	expectReturn(adopted, w.first)
 	w.advance()
 }
 
