@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops"
@@ -32,13 +33,17 @@ type proposalPass struct {
 	inGroup map[*member]bool
 	// fresh is true while the request and its approvals were read since anything was changed.
 	fresh bool
+	// looked holds the requests that were asked for by number. Nil is none of this branch.
+	looked map[int64]*forge.Request
 	// settled is true once status has recorded an ending, which may change the pins.
 	settled bool
 }
 
 // propose opens, updates and closes the pull requests of the group's members.
 func (p *branchPass) propose(ctx context.Context) {
-	proposing := slices.DeleteFunc(slices.Clone(p.members), func(m *member) bool { return m.track.Spec.Git.PullRequest == nil })
+	proposing := slices.DeleteFunc(slices.Clone(p.members), func(m *member) bool {
+		return m.track.Spec.Git.PullRequest == nil && policy.OpenPullRequest(m.track) == nil
+	})
 	if len(proposing) == 0 {
 		return
 	}
@@ -58,7 +63,10 @@ func (p *branchPass) propose(ctx context.Context) {
 			return
 		}
 		done[name] = true
-		r := &proposalPass{branchPass: p, inGroup: inGroup, facts: proposal.Facts{Branch: name, Base: p.tip.Branch, BaseCommit: p.tip.Commit}}
+		r := &proposalPass{
+			branchPass: p, inGroup: inGroup, looked: map[int64]*forge.Request{},
+			facts: proposal.Facts{Branch: name, Base: p.tip.Branch, BaseCommit: p.tip.Commit},
+		}
 		r.run(ctx, m, byNamespace[m.track.Namespace], heads[name], previous)
 	}
 	// Status has room for one request, so a track leaves its old one first.
@@ -107,7 +115,7 @@ func (p *branchPass) branchOf(m *member) string {
 
 func (r *proposalPass) run(ctx context.Context, first *member, neighbours []*member, head string, previous map[forge.Location]*forgeSession) {
 	r.enlist(neighbours)
-	err := r.connect(first.track.Spec.Git.PullRequest, previous)
+	err := r.connect(r.forgeSpec(first), previous)
 	if err == nil {
 		err = r.observe(ctx, head)
 	}
@@ -122,8 +130,15 @@ func (r *proposalPass) run(ctx context.Context, first *member, neighbours []*mem
 	if errors.Is(err, errAgain) || errors.Is(err, gitops.ErrMoved) || errors.Is(err, errOutdated) {
 		r.again, err = true, nil
 	}
+	if err == nil {
+		r.memo.leavingSince = time.Time{}
+	}
 	for _, m := range r.tracks {
-		if r.inGroup[m] && m.err == nil {
+		switch {
+		case err == nil || !r.inGroup[m]:
+		case m.track.Spec.Git.PullRequest == nil:
+			m.err = cmp.Or(m.err, r.keepTrying(ctx, m, err))
+		case m.err == nil:
 			m.err = err
 		}
 	}
@@ -215,6 +230,7 @@ func (r *proposalPass) report(ctx context.Context, applied proposal.Extras, rest
 		if !r.inGroup[m] && (described.Left || !r.facts.Holds(described)) {
 			continue
 		}
+		open := policy.OpenPullRequest(m.track)
 		err := r.store(ctx, m, func(track *v1alpha1.ImageTrack) {
 			if !r.inOthersHands() {
 				r.facts.Report(described, track, applied)
@@ -224,6 +240,9 @@ func (r *proposalPass) report(ctx context.Context, applied proposal.Extras, rest
 		})
 		if err != nil {
 			return err
+		}
+		if open != nil && policy.OpenPullRequest(m.track) == nil && r.facts.Strands(described) {
+			r.branchPass.tracks.tell(ctx, m.track, policy.LeftOpen(open.URL, errEdited.Error()))
 		}
 		if obstacle := r.facts.Obstacle(described); rested && obstacle != nil && r.inGroup[m] && m.err == nil {
 			m.err = fault(*obstacle)

@@ -29,6 +29,7 @@ const (
 // forgeSession is a group's connection to a forge. What it remembers only saves requests.
 type forgeSession struct {
 	forge.Forge
+	location forge.Location
 	// clone is the current pass's, which has the token.
 	clone    *gitops.Repository
 	branches map[string]*proposalMemory
@@ -44,6 +45,8 @@ type proposalMemory struct {
 	head    headMemory
 	reviews reviewMemory
 	failure failureMemory
+	// leavingSince is when the forge first failed a track that no longer has git.pullRequest.
+	leavingSince time.Time
 }
 
 type reviewMemory struct {
@@ -78,13 +81,7 @@ func (r *proposalPass) connect(spec *v1alpha1.PullRequest, previous map[forge.Lo
 		session = previous[location]
 	}
 	if session == nil {
-		transport, err := r.guard.Transport(r.credentials.TLS())
-		if err != nil {
-			return err
-		}
-		session = &forgeSession{branches: map[string]*proposalMemory{}}
-		token := func(ctx context.Context) (string, error) { return session.clone.Token(ctx) }
-		if session.Forge, err = forge.New(location, forge.Options{Transport: transport, Token: token, User: r.clone.User()}); err != nil {
+		if session, err = r.newSession(location); err != nil {
 			return err
 		}
 	}
@@ -94,6 +91,17 @@ func (r *proposalPass) connect(spec *v1alpha1.PullRequest, previous map[forge.Lo
 	session.clone, r.forges[location] = r.clone, session
 	r.session, r.memo = session, session.branches[r.facts.Branch]
 	return nil
+}
+
+func (r *proposalPass) newSession(location forge.Location) (*forgeSession, error) {
+	transport, err := r.guard.Transport(r.credentials.TLS())
+	if err != nil {
+		return nil, err
+	}
+	session := &forgeSession{location: location, branches: map[string]*proposalMemory{}}
+	token := func(ctx context.Context) (string, error) { return session.clone.Token(ctx) }
+	session.Forge, err = forge.New(location, forge.Options{Transport: transport, Token: token, User: r.clone.User()})
+	return session, err
 }
 
 // observe gathers the facts, and asks the forge no more than they need.
@@ -110,6 +118,9 @@ func (r *proposalPass) observe(ctx context.Context, head string) error {
 	}
 	if s.listErr != nil {
 		return s.listErr
+	}
+	if err := r.leaveOtherRepositories(ctx); err != nil {
+		return err
 	}
 	request, err := r.findRequest(ctx)
 	if err == nil && head != "" && (request != nil || !f.Dormant()) {
@@ -132,17 +143,32 @@ func (r *proposalPass) findRequest(ctx context.Context) (*forge.Request, error) 
 		}
 	}
 	if number := f.OpenNumber(); number != 0 && (found == nil || found.Number != number) {
-		request, err := r.session.Get(ctx, number)
-		if err == nil && request.Branch == f.Branch {
-			return &request, nil
-		} else if err != nil && !errors.Is(err, forge.ErrNotFound) {
-			return nil, err
+		if request, err := r.numbered(ctx, number); request != nil || err != nil {
+			return request, err
 		}
 	}
 	if found != nil || f.Dormant() {
 		return found, nil
 	}
 	return r.session.LastClosed(ctx, f.Branch)
+}
+
+// numbered returns the request with a number, or nil unless it is one of the branch.
+func (r *proposalPass) numbered(ctx context.Context, number int64) (*forge.Request, error) {
+	if request, known := r.looked[number]; known {
+		return request, nil
+	}
+	var request forge.Request
+	var err error
+	if i := slices.IndexFunc(r.session.open, func(open forge.Request) bool { return open.Number == number }); i >= 0 {
+		request = r.session.open[i]
+	} else if request, err = r.session.Get(ctx, number); err != nil && !errors.Is(err, forge.ErrNotFound) {
+		return nil, err
+	}
+	if r.looked[number] = nil; request.Branch == r.facts.Branch {
+		r.looked[number] = &request
+	}
+	return r.looked[number], nil
 }
 
 // reread asks the forge for the request and its approvals as they are now.
@@ -218,11 +244,16 @@ func (r *proposalPass) paced(action string, run func() error) error {
 		}
 		*failure = failureMemory{attempt: attempt, err: err, wait: wait, until: now.Add(wait)}
 	}
-	if r.retryAt.IsZero() || failure.until.Before(r.retryAt) {
-		r.retryAt = failure.until
-	}
+	r.retryBy(failure.until)
 	if failure.wait < patience && (errors.Is(failure.err, forge.ErrNotReady) || errors.Is(failure.err, forge.ErrExists)) {
 		return errAgain
 	}
 	return failure.err
+}
+
+// retryBy asks for the next pass no later than a time.
+func (r *proposalPass) retryBy(at time.Time) {
+	if r.retryAt.IsZero() || at.Before(r.retryAt) {
+		r.retryAt = at
+	}
 }

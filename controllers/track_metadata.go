@@ -35,11 +35,25 @@ func (r *trackReconciler) finalize(ctx context.Context, track *v1alpha1.ImageTra
 	if !controllerutil.ContainsFinalizer(track, v1alpha1.Finalizer) || len(track.Status.Workloads) > 0 {
 		return 0, nil
 	}
-	if left := track.DeletionTimestamp.Add(withdrawalGrace).Sub(r.clock.Now()); left > 0 && policy.OpenPullRequest(track) != nil {
-		return left, nil
+	if request := policy.OpenPullRequest(track); request != nil {
+		if wait := withdrawalWait(track, r.clock.Now()); wait > 0 {
+			return wait, nil
+		}
+		r.tracks.tell(ctx, track, policy.LeftOpen(request.URL, "the track is deleted, and its forge was not reached in time"))
 	}
 	_, err = r.patchFinalizer(ctx, track, controllerutil.RemoveFinalizer)
 	return 0, err
+}
+
+// withdrawalWait is how much longer a deleted track waits for its pull request. The
+// grace may have passed while no operator ran, so one attempt is awaited in any case.
+func withdrawalWait(track *v1alpha1.ImageTrack, now time.Time) time.Duration {
+	_, invalid := policy.Compile(&track.Spec)
+	attempt := policy.Condition(track, v1alpha1.ConditionGitSynced)
+	if invalid == nil && track.Spec.Git != nil && (attempt == nil || attempt.ObservedGeneration < track.Generation) {
+		return withdrawalGrace
+	}
+	return max(track.DeletionTimestamp.Add(withdrawalGrace).Sub(now), 0)
 }
 
 // clearCommands removes the approve and reject annotations, which status now records.

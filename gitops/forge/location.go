@@ -3,6 +3,7 @@ package forge
 import (
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 )
 
@@ -68,6 +69,34 @@ func Locate(gitURL string, provider Provider, apiURL string) (Location, error) {
 		return Location{Provider: provider, API: "https://api." + strings.TrimPrefix(site.Hostname(), "api."), Path: path}, nil
 	}
 	return Location{Provider: provider, API: site.String() + suffix, Path: path}, nil
+}
+
+// requestPage is the address of a request's page, with its repository's path and the provider's word for it.
+var requestPage = regexp.MustCompile(`^https?://[^/]+/(.+/.+)/(pull|pulls|-/merge_requests)/[0-9]+$`)
+
+// ProviderOf tells the provider from a request's page. It is empty for any other address.
+func ProviderOf(page string) Provider {
+	match := requestPage.FindStringSubmatch(page)
+	if match == nil {
+		return ""
+	}
+	return map[string]Provider{"pull": GitHub, "pulls": Gitea, "-/merge_requests": GitLab}[match[2]]
+}
+
+// Holding returns the repository that a request's page belongs to, if that is on
+// this forge. The page's host is not used, so compare the URL of what is found there.
+func (l Location) Holding(page string) Location {
+	match := requestPage.FindStringSubmatch(page)
+	if match == nil {
+		return l
+	}
+	if l.Provider != GitLab {
+		segments := strings.Split(match[1], "/")
+		l.Path = strings.Join(segments[len(segments)-2:], "/")
+	} else if api, err := url.Parse(l.API); err == nil {
+		l.Path = strings.TrimPrefix(match[1], strings.TrimPrefix(strings.TrimSuffix(api.Path, "api/v4"), "/"))
+	}
+	return l
 }
 
 // splitGitURL returns the web site of a Git URL, and the repository's path.

@@ -51,3 +51,16 @@ func TestLocateRefusesWhatNamesNoForge(t *testing.T) {
 		wantError(t, err, forge.ErrLocation)
 	}
 }
+
+func TestARequestsPageTellsItsProviderAndRepository(t *testing.T) {
+	t.Parallel()
+	for page, want := range map[string]forge.Location{
+		"https://github.com/team/old/pull/7":                     {Provider: forge.GitHub, API: "https://api.github.com", Path: "team/old"},
+		"https://example.com/git/team/pull/pulls/7":              {Provider: forge.Gitea, API: "http://gitea:3000/api/v1", Path: "team/pull"},
+		"https://gitlab.com/a/b/old/-/merge_requests/7":          {Provider: forge.GitLab, API: "https://gitlab.com/api/v4", Path: "a/b/old"},
+		"https://example.com/gitlab/a/b/old/-/merge_requests/70": {Provider: forge.GitLab, API: "https://example.com/gitlab/api/v4", Path: "a/b/old"},
+		"https://example.com/team/old/issues/7":                  {Path: "team/new"},
+	} {
+		same(t, want, forge.Location{Provider: forge.ProviderOf(page), API: want.API, Path: "team/new"}.Holding(page))
+	}
+}

@@ -95,7 +95,7 @@ func dropUnusedSections(track *v1alpha1.ImageTrack) {
 	if spec.Git == nil {
 		status.Git = nil
 		removeCondition(track, v1alpha1.ConditionGitSynced)
-	} else if spec.Git.PullRequest == nil && status.Git != nil {
+	} else if spec.Git.PullRequest == nil && status.Git != nil && OpenPullRequest(track) == nil {
 		status.Git.PullRequest = nil
 	}
 	if len(spec.Workloads) == 0 {

@@ -42,9 +42,8 @@ func Events(before, after *v1alpha1.ImageTrack) []Event {
 		(c.Reason == v1alpha1.ReasonPullRequestOpen || c.Reason == v1alpha1.ReasonWaitingForGate) {
 		events = append(events, Event{Finding: Finding{Reason: c.Reason, Message: c.Message}})
 	}
-	if request := OpenPullRequest(before); request != nil && (after.Spec.Git == nil || after.Spec.Git.PullRequest == nil) && OpenPullRequest(after) == nil {
-		events = append(events, Event{Warning: true, Finding: finding(EventLeftOpen,
-			"Without git.pullRequest the track cannot reach the forge, so %s stays open: close it, which rejects nothing", request.URL)})
+	if request := OpenPullRequest(before); request != nil && after.Spec.Git == nil {
+		events = append(events, LeftOpen(request.URL, "the track no longer has git"))
 	}
 	for _, condition := range []string{v1alpha1.ConditionRetained, v1alpha1.ConditionNodeCacheUsed} {
 		if c, changed := transition(before, after, condition); changed && c.Status == metav1.ConditionFalse {
@@ -61,6 +60,11 @@ func Events(before, after *v1alpha1.ImageTrack) []Event {
 		events = append(events, Event{Finding: finding(EventRecovery, "%s has cleared", old[0].Reason)})
 	}
 	return events
+}
+
+// LeftOpen warns of a pull request that its track no longer needs, and cannot withdraw.
+func LeftOpen(page, cause string) Event {
+	return Event{Warning: true, Finding: finding(EventLeftOpen, "Cannot withdraw %s (%s): close it, unless other tracks share it", page, cause)}
 }
 
 // NewOutcome returns the newest history entry, and whether it or its outcome is new.

@@ -112,7 +112,7 @@ func (m Member) objection(pin Pin) string {
 }
 
 func departure(pin Pin) string {
-	return fmt.Sprintf("track %s was deleted, or now proposes elsewhere", code(pin.Track))
+	return fmt.Sprintf("track %s was deleted, or no longer proposes here", code(pin.Track))
 }
 
 // staysPut reports whether the track has chosen what the base branch holds over

@@ -327,3 +327,28 @@ func TestAHugeBatchFitsItsRequest(t *testing.T) {
 	w.run()
 	same(t, len(names)-held, len(w.head.Record.Pins))
 }
+
+func TestOnlyARequestThatIsWhollyOursIsAbandoned(t *testing.T) {
+	t.Parallel()
+	expect := func(w *world, want proposal.Fate, moved ...string) {
+		body, fate := proposal.Abandon(*w.last(), moved)
+		same(w.t, want, fate)
+		same(w.t, want == proposal.Unneeded, proposal.ParseBody(body).Notice == proposal.Withdrawn)
+	}
+	scenarios(t, map[string]func(*world){
+		"all its tracks have moved": func(w *world) { expect(w, proposal.Unneeded, "a") },
+		"one stays": func(w *world) {
+			w.publish("b", 2)
+			expect(w, proposal.StillShared, "a")
+			expect(w, proposal.Unneeded, "a", "b")
+		},
+		"a person has pushed": func(w *world) {
+			w.addCommit()
+			expect(w, proposal.PersonsNow, "a")
+		},
+		"or removed the mark": func(w *world) {
+			w.last().Body = "Mine now"
+			expect(w, proposal.PersonsNow, "a")
+		},
+	})
+}

@@ -27,6 +27,11 @@ func (f Facts) Holds(m Member) bool {
 	return holds
 }
 
+// Strands reports whether a member leaves its pin behind in a request that a person has changed.
+func (f Facts) Strands(m Member) bool {
+	return m.Left && f.Open() && f.Head != nil && f.interference() != "" && f.Holds(m)
+}
+
 // proposers are the members whose pins the open request holds.
 func (f Facts) proposers() []Member {
 	held := f.held()

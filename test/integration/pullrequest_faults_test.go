@@ -50,6 +50,18 @@ func freezesOnApproval(w *reviewWorld) {
 	w.expectRequests("merged", "closed", "closed")
 }
 
+// answerAPI fails the requests to Gitea's API, and lets Git through.
+func (w *reviewWorld) answerAPI(status int) {
+	w.tap.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		if !strings.HasPrefix(r.URL.Path, "/api/") {
+			next.ServeHTTP(rw, r)
+			return
+		}
+		rw.Header()["Retry-After"] = map[int][]string{http.StatusTooManyRequests: {"1"}}[status]
+		rw.WriteHeader(status)
+	})
+}
+
 func sitsOutAnOutage(w *reviewWorld) {
 	w.follow("app", v1alpha1.PullRequest{Reviewers: []string{"nobody"}})
 	branch := w.proposed(1, w.push())
@@ -63,25 +75,15 @@ func sitsOutAnOutage(w *reviewWorld) {
 	})
 	w.registry.Intercept(nil)
 
-	answerAPI := func(status int) {
-		w.tap.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
-			if !strings.HasPrefix(r.URL.Path, "/api/") {
-				next.ServeHTTP(rw, r)
-				return
-			}
-			rw.Header()["Retry-After"] = map[int][]string{http.StatusTooManyRequests: {"1"}}[status]
-			rw.WriteHeader(status)
-		})
-	}
 	head := branch.Head()
-	answerAPI(http.StatusBadGateway)
+	w.answerAPI(http.StatusBadGateway)
 	third := w.pushUnseen()
 	w.waitForFalse(v1alpha1.ConditionGitSynced, v1alpha1.ReasonForgeUnavailable, "502")
 	for status, reason := range map[int]string{
 		http.StatusNotFound: v1alpha1.ReasonRepositoryNotFound, http.StatusUnauthorized: v1alpha1.ReasonAuthenticationFailed,
 		http.StatusTooManyRequests: v1alpha1.ReasonRateLimited,
 	} {
-		answerAPI(status)
+		w.answerAPI(status)
 		w.waitForFalse(v1alpha1.ConditionGitSynced, reason)
 	}
 	expectSame(w.t, "the branch while its reviews cannot be read", head, branch.Head())

@@ -2,12 +2,14 @@ package integration
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
 	"code.gitea.io/sdk/gitea"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -32,6 +34,7 @@ func TestPullRequests(t *testing.T) {
 		"Outage":                  sitsOutAnOutage,
 		"Crashes":                 survivesCrashes,
 		"Moving":                  leavesNoRequestBehind,
+		"Forgetting":              withdrawsWhatItsSpecForgot,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -265,7 +268,7 @@ func leavesNoRequestBehind(w *reviewWorld) {
 
 	w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.Branch = release.Branch })
 	branch := w.proposed(2, second)
-	w.waitForBody(1, "has withdrawn", "proposes elsewhere")
+	w.waitForBody(1, "has withdrawn", "no longer proposes here")
 	w.waitForDeletion(old)
 
 	release.DeleteBranch()
@@ -280,13 +283,43 @@ func leavesNoRequestBehind(w *reviewWorld) {
 	w.deleteTrack("app")
 	w.expectRequests("closed", "closed", "closed")
 	w.waitForDeletion(branch)
+}
 
-	// Only a track that has forgotten its forge cannot clean up, and it says so.
+func withdrawsWhatItsSpecForgot(w *reviewWorld) {
 	w.follow("app", v1alpha1.PullRequest{})
-	w.proposed(4, second)
+	second := w.push()
+	w.proposed(1, second)
+
+	// Both repositories have a first request from the same branch.
+	home, homeURL := w.base, w.url
+	other := w.gitea.Create(w.t, home.Name+"-other", lab.Files{"app.yaml": w.manifest(w.first)})
+	moveTo := func(repo *lab.GiteaRepo, number int64) *lab.GiteaRepo {
+		w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.URL = strings.Replace(homeURL, home.Name, repo.Name, 1) })
+		w.waitForBody(1, "has withdrawn")
+		w.waitForFalse(v1alpha1.ConditionUpToDate, v1alpha1.ReasonPullRequestOpen, fmt.Sprint(repo.Name, "/pulls/", number))
+		w.expectRequests("closed")
+		w.base, w.repo = repo, repo.Repo
+		return w.proposed(number, second)
+	}
+	moveTo(other, 1)
+	branch := moveTo(home, 2)
+
 	w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.PullRequest = nil })
-	w.waitForEvent(policy.EventLeftOpen, "/pulls/4", "close it")
 	w.waitForDelivery(second)
+	w.waitForDeletion(branch)
+	w.waitForBody(2, "has withdrawn")
+	w.expectRequests("closed", "closed")
+	w.expectRejected()
+	expectSame(w.t, "a warning so far", -1, slices.IndexFunc(w.ns.Events("app"), func(e corev1.Event) bool { return e.Reason == policy.EventLeftOpen }))
+
+	// A forge that refuses costs a track without pull requests nothing but a warning.
+	w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.PullRequest = &v1alpha1.PullRequest{Provider: "gitea"} })
+	third := w.push()
+	w.proposed(3, third)
+	w.answerAPI(http.StatusForbidden)
+	w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.PullRequest = nil })
+	w.waitForEvent(policy.EventLeftOpen, "/pulls/3", "403", "close it")
+	w.waitForDelivery(third)
 }
 
 func (w *reviewWorld) deleteTrack(name string) {
