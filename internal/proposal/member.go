@@ -49,7 +49,7 @@ func (m Member) AutoMerges(branch string) bool {
 
 // wanted is the pin that the member would propose on a branch.
 func (m Member) wanted(branch string) (Pin, bool) {
-	if m.Want == nil || m.Left || m.declined(branch) {
+	if m.Want == nil || m.Left || m.declined(branch) || m.fellBack(branch) {
 		return Pin{}, false
 	}
 	pin := Pin{Track: m.Track.Name, Image: m.Track.Status.Image, Tag: m.Want.Tag, Digest: m.Want.Digest, Kind: Update}
@@ -73,6 +73,19 @@ func (m Member) declined(branch string) bool {
 		return pin == nil
 	}
 	return !m.landed(Pin{Tag: pin.Tag, Digest: pin.Digest})
+}
+
+// fellBack reports whether the pin is merely the deployed digest, left over when a
+// person closed the request for a newer one. A file that lacks it waits for the next digest.
+func (m Member) fellBack(branch string) bool {
+	status, latest := m.Status(branch), m.Track.Status.Latest
+	return status != nil && status.State == v1alpha1.PullRequestClosed && m.Track.Spec.Hold == "" &&
+		m.Want.Digest == policy.Delivered(m.Track) && latest != nil && latest.Digest != m.Want.Digest
+}
+
+// holds reports whether the base branch has a digest anywhere.
+func (m Member) holds(digest image.Digest) bool {
+	return slices.ContainsFunc(m.Places, func(p Place) bool { return p.Digest == digest })
 }
 
 // landed reports whether the base branch is known to hold a pin everywhere.

@@ -49,6 +49,14 @@ func TestAnOpenRequestFollowsThePins(t *testing.T) {
 			w.want("merged a=2")
 			same(w.t, nil, w.head)
 		},
+		"a merge delivers, although a file was added meanwhile": func(w *world) {
+			w.copies["a"] = digest(1)
+			w.want("open a=2")
+			w.merge()
+			w.want("merged a=2; open a=2")
+			status := w.tracks["a"].Status
+			same(w.t, []image.Digest{digest(2), digest(2)}, []image.Digest{status.Git.Digest, status.History[0].Digest})
+		},
 		"the tag moving back withdraws it": func(w *world) {
 			w.publish("a", 1)
 			w.want("closed (withdrawn) a=2")
@@ -168,6 +176,13 @@ func TestClosingIsAPersonsNo(t *testing.T) {
 			w.want("closed a=3 | rejected a=3")
 			w.publish("a", 4)
 			w.want("closed a=3; open a=4 | rejected a=3")
+		},
+		"nor is the deployed digest proposed for a file that lacks it": func(w *world) {
+			w.copies["a"] = ""
+			w.close()
+			w.want("closed a=2 | rejected a=2")
+			w.publish("a", 1)
+			w.want("closed a=2; open a=1 | rejected a=2")
 		},
 		"seen late, it rejects what was in it": func(w *world) {
 			w.close()

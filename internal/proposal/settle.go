@@ -55,7 +55,9 @@ func (f Facts) Settled(m Member, track *v1alpha1.ImageTrack, now time.Time) {
 	}
 	status := f.statusFor(m)
 	pin, holds := f.held().Pin(track.Name)
-	if old := m.Status(f.Branch); f.held() == nil && old != nil && old.Number == f.Request.Number && old.Digest != "" {
+	old := m.Status(f.Branch)
+	followed := old != nil && old.Number == f.Request.Number
+	if f.held() == nil && followed && old.Digest != "" {
 		// A person removed both the mark and the branch.
 		pin, holds = Pin{Image: track.Status.Image, Digest: old.Digest, Kind: Update}, true
 		if policy.IsReturn(track) {
@@ -75,6 +77,9 @@ func (f Facts) Settled(m Member, track *v1alpha1.ImageTrack, now time.Time) {
 	case v1alpha1.PullRequestMerged:
 		takeBackRefusal(track, pin.Digest)
 		recordMerge(m, pin, now)
+		if followed {
+			f.recordPartialMerge(m, pin, now)
+		}
 	case v1alpha1.PullRequestWithdrawn:
 	}
 }
@@ -82,8 +87,7 @@ func (f Facts) Settled(m Member, track *v1alpha1.ImageTrack, now time.Time) {
 // refuse records a person's no. A digest that the base branch holds is not
 // rejected, since that would roll back what the request never delivered.
 func (f Facts) refuse(m Member, pin Pin, status *v1alpha1.PullRequestStatus, now time.Time) {
-	rejects := pin.Kind != Rollback && policy.Delivered(m.Track) != pin.Digest &&
-		!slices.ContainsFunc(m.Places, func(p Place) bool { return p.Digest == pin.Digest })
+	rejects := pin.Kind != Rollback && policy.Delivered(m.Track) != pin.Digest && !m.holds(pin.Digest)
 	if rejects {
 		policy.Reject(m.Track, pin.Digest, v1alpha1.RejectedByPullRequest, fmt.Sprintf("its pull request %s was closed", f.Request.URL), now)
 	}
@@ -112,6 +116,21 @@ func recordMerge(m Member, merged Pin, now time.Time) {
 	}
 }
 
+// recordPartialMerge counts a merged pin as delivered although a file that the
+// request did not cover still holds the earlier one. The next request mends that file.
+func (f Facts) recordPartialMerge(m Member, merged Pin, now time.Time) {
+	git := m.Track.Status.Git
+	if git.Digest == merged.Digest || m.Want == nil || !m.holds(merged.Digest) {
+		return
+	}
+	git.Tag, git.Digest, git.Commit = merged.Tag, merged.Digest, f.BaseCommit
+	delivered := m.Want
+	if delivered.Digest != merged.Digest {
+		delivered = &v1alpha1.Pin{Tag: merged.Tag, Digest: merged.Digest}
+	}
+	policy.RecordDelivery(m.Track, delivered, now)
+}
+
 // Vanished returns the pin that a member's request has just been seen to merge,
 // if the base branch has no trace of it. Either the branch was read too early,
 // or the merge was undone between two looks.
@@ -120,7 +139,7 @@ func (f Facts) Vanished(m Member) (Pin, bool) {
 	pin, holds := held.Pin(m.Track.Name)
 	return pin, holds && f.ending() == v1alpha1.PullRequestMerged && f.Request.Base == f.Base && held.Commit == f.Request.Head &&
 		status != nil && status.State == v1alpha1.PullRequestOpen && status.Digest == pin.Digest && policy.Delivered(m.Track) != pin.Digest &&
-		!m.Unknown && !m.Left && !slices.ContainsFunc(m.Places, func(p Place) bool { return p.Digest == pin.Digest })
+		!m.Unknown && !m.Left && !m.holds(pin.Digest)
 }
 
 func setStatus(track *v1alpha1.ImageTrack, status *v1alpha1.PullRequestStatus) {

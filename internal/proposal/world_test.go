@@ -32,6 +32,8 @@ type world struct {
 	tracks map[string]*v1alpha1.ImageTrack
 	// tag is where each track's tag points, and base what the base branch holds for it.
 	tag, base map[string]image.Digest
+	// copies has what a second file holds, for the tracks that have one.
+	copies map[string]image.Digest
 	// unknown holds the tracks for which the base branch cannot be read.
 	unknown    map[string]bool
 	baseCommit string
@@ -49,7 +51,7 @@ func newWorld(t *testing.T, names ...string) *world {
 	t.Helper()
 	w := &world{
 		t: t, tracks: map[string]*v1alpha1.ImageTrack{}, tag: map[string]image.Digest{}, base: map[string]image.Digest{}, unknown: map[string]bool{},
-		commits: map[string]*proposal.Record{}, approvals: map[int64][]forge.Approval{},
+		copies: map[string]image.Digest{}, commits: map[string]*proposal.Record{}, approvals: map[int64][]forge.Approval{},
 	}
 	w.baseCommit = w.newCommit()
 	for _, name := range names {
@@ -93,7 +95,9 @@ func (w *world) poll() {
 			if track.Status.Git == nil {
 				track.Status.Git = &v1alpha1.GitStatus{}
 			}
-			track.Status.Git.Tag, track.Status.Git.Digest = "dev", w.base[name]
+			if git := track.Status.Git; git.Digest == "" || git.Digest != w.copies[name] {
+				git.Tag, git.Digest = "dev", w.base[name]
+			}
 			policy.Adopt(track, "dev", w.base[name], now)
 			policy.Summarize(track, now)
 		}
@@ -116,7 +120,10 @@ func (w *world) facts() proposal.Facts {
 		m := proposal.Member{Track: track, Left: track.DeletionTimestamp != nil, Unknown: w.unknown[name] || w.baseCommit == ""}
 		if !m.Unknown {
 			m.Places = []proposal.Place{{File: name + ".yaml", Tag: "dev", Digest: w.base[name]}}
-			if pin := policy.Deliverable(track); pin != nil && pin.Digest != w.base[name] {
+			if held, exists := w.copies[name]; exists {
+				m.Places = append(m.Places, proposal.Place{File: "copy.yaml", Tag: "dev", Digest: held})
+			}
+			if pin := policy.Deliverable(track); pin != nil && slices.ContainsFunc(m.Places, func(p proposal.Place) bool { return p.Digest != pin.Digest }) {
 				m.Want = pin
 			}
 		}
