@@ -586,9 +586,10 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration such as 30s, 5m or 1h30m
+                    - message: timeout must be a duration of at least 1s, such as
+                        10m or 1h30m
                       rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
-                        >= duration('0s')
+                        >= duration('1s')
                 type: object
               select:
                 description: Select chooses the tag as well as the digest. Image then
