@@ -1,7 +1,6 @@
 package gitops
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"crypto/x509"
 	"encoding/hex"
@@ -41,13 +40,13 @@ func CredentialsFromSecret(data map[string][]byte) (Credentials, error) {
 	c := Credentials{
 		username:    line(data["username"]),
 		password:    line(data["password"]),
-		bearerToken: strings.TrimSpace(string(data["bearerToken"])),
+		bearerToken: word(data["bearerToken"]),
 		identity:    pemText(data["identity"]),
 		knownHosts:  pemText(data["known_hosts"]),
 		app: appCredentials{
-			id:           strings.TrimSpace(string(data["githubAppID"])),
-			installation: strings.TrimSpace(string(data["githubAppInstallationID"])),
-			baseURL:      strings.TrimSpace(string(data["githubAppBaseURL"])),
+			id:           word(data["githubAppID"]),
+			installation: word(data["githubAppInstallationID"]),
+			baseURL:      word(data["githubAppBaseURL"]),
 			key:          string(pemText(data["githubAppPrivateKey"])),
 		},
 		tls: netguard.TLS{CA: pemText(data["ca.crt"]), Cert: pemText(data["tls.crt"]), Key: pemText(data["tls.key"])},
@@ -64,13 +63,14 @@ func CredentialsFromSecret(data map[string][]byte) (Credentials, error) {
 	return c, nil
 }
 
-// line drops the line ending that echo and editors leave on a value.
-func line(value []byte) string { return strings.TrimRight(string(value), "\r\n") }
-
-func pemText(value []byte) []byte {
-	value = bytes.TrimPrefix(value, []byte("\ufeff"))
-	return bytes.TrimSpace(bytes.ReplaceAll(value, []byte("\r\n"), []byte("\n")))
+// line drops the byte order mark and the line ending that echo and editors leave on a value.
+func line(value []byte) string {
+	return strings.TrimRight(strings.TrimPrefix(string(value), "\ufeff"), "\r\n")
 }
+
+func word(value []byte) string { return strings.TrimSpace(line(value)) }
+
+func pemText(value []byte) []byte { return []byte(strings.ReplaceAll(word(value), "\r\n", "\n")) }
 
 func (c Credentials) validate() error {
 	switch {

@@ -77,8 +77,8 @@ func TestTokenIsTheSecretForTheAPI(t *testing.T) {
 		data secret
 		want string
 	}{
-		{web, secret{"username": []byte("bot"), "password": []byte("word\r\n")}, "word"},
-		{web, secret{"password": []byte("word"), "bearerToken": []byte("token\n")}, "token"},
+		{web, secret{"username": []byte("bot"), "password": []byte("\ufeffword\r\n")}, "word"},
+		{web, secret{"password": []byte("word"), "bearerToken": []byte("\ufefftoken\n")}, "token"},
 		{ssh, secret{"identity": key, "known_hosts": knownHosts, "bearerToken": []byte("token")}, "token"},
 		{ssh, secret{"identity": key, "known_hosts": knownHosts, "password": []byte("the key's passphrase")}, ""},
 		{web, nil, ""},

@@ -22,8 +22,8 @@ type proof struct {
 }
 
 func proofOf(r *http.Request, secret []byte) proof {
-	// A secret's file usually ends in a newline, which no sender has.
-	if secret = bytes.TrimSpace(secret); len(secret) == 0 {
+	// A secret's file usually ends in a newline, and may start with a byte order mark. No sender has those.
+	if secret = bytes.TrimSpace(bytes.TrimPrefix(secret, []byte("\ufeff"))); len(secret) == 0 {
 		return proof{}
 	}
 	var p proof

@@ -98,7 +98,7 @@ func TestOnlyACallThatKnowsTheSecretCounts(t *testing.T) {
 			{"/", "X-Hub-Signature-256: sha256=" + sign(sha256.New, key, generic)},
 			{"/", "X-Nexus-Webhook-Signature: " + sign(sha1.New, key, generic)},
 		} {
-			e := newEndpoint(secret + "\n")
+			e := newEndpoint("\ufeff" + secret + "\r\n")
 			if status := e.post(t, call[0], call[1], generic); status != want || (len(e.pushes) == 1) != (want == http.StatusOK) {
 				t.Errorf("%q: status %d and pushes %v, want %d", call, status, e.pushes, want)
 			}
