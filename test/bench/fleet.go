@@ -118,14 +118,15 @@ func (f *fleet) request(i int) error {
 }
 
 // settle waits until every track has delivered its tag's digest, and the operator
-// has stopped writing.
-func (f *fleet) settle() {
+// has stopped writing. It returns when that was, to the second.
+func (f *fleet) settle() (quiet time.Time) {
 	current := map[image.Digest]bool{}
 	for _, digest := range f.digests {
 		current[digest] = true
 	}
 	lab.Within(f.t, longestWait, "the tracks to settle", func() error {
 		f.operator.API.Reset()
+		quiet = time.Now()
 		time.Sleep(time.Second)
 		if writes := f.operator.Writes(); len(writes) > 0 {
 			return fmt.Errorf("the operator still writes: %s", writes[0])
@@ -139,4 +140,5 @@ func (f *fleet) settle() {
 		}
 		return nil
 	})
+	return quiet
 }

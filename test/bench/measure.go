@@ -110,9 +110,11 @@ func (f *fleet) loneChange(i int) (seconds float64) {
 
 // burstCost is what it takes to pin all tracks anew.
 type burstCost struct {
-	// total runs from the first move to the last pin, and lag from the last request.
-	total, lag, cpu float64
-	commits         int
+	// pinned runs from the first move to the last pin, and recorded on to the last API write.
+	pinned, recorded float64
+	// lag runs from the last request to the last pin.
+	lag, cpu float64
+	commits  int
 }
 
 // burst moves every tag, and then requests every track.
@@ -125,9 +127,9 @@ func (f *fleet) burst() burstCost {
 	requested := time.Now()
 	pinned := f.repository.waitFor(f.digests...)
 	f.logWrites()
-	f.settle()
+	recorded := f.settle()
 	return burstCost{
-		total: pinned.Sub(start).Seconds(), lag: max(pinned.Sub(requested).Seconds(), 0),
+		pinned: pinned.Sub(start).Seconds(), recorded: recorded.Sub(start).Seconds(), lag: max(pinned.Sub(requested).Seconds(), 0),
 		cpu: f.cpuSeconds() - cpu, commits: f.repository.commitsSince(before),
 	}
 }

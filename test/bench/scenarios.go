@@ -39,7 +39,8 @@ func (b *bench) thousandTracks(t lab.T) {
 	b.table.add(with+"API writes in an interval, idle", idle.writes, "", 0)
 	b.table.add(with+"CPU for one poll round", idle.cpu, "s", 1)
 	b.addLatency(with, lone)
-	b.table.add(with+"all tags move and are requested, last request to last pin", burst.lag, "s", 15)
+	b.addBurst(with, burst)
+	b.table.add(with+"the same, last request to last pin", burst.lag, "s", 15)
 	b.table.add(with+"commits for that", float64(burst.commits), "", 8)
 	b.table.add(with+"peak memory over all of this", f.peakMiB(), "MiB", 100)
 	b.table.add(with+"of that, pages of the executable", f.executableMiB(), "MiB", noTarget)
@@ -49,6 +50,11 @@ func (b *bench) addLatency(with string, lone latency) {
 	b.table.add(with+"poll request to commit on the remote, median", lone.alone, "s", 0.3)
 	b.table.add(with+"the same, with someone else's commit to fetch first", lone.afterRival, "s", noTarget)
 	b.table.add(with+"the floor, a HEAD, `git commit` and `git push`", lone.floor, "s", noTarget)
+}
+
+func (b *bench) addBurst(with string, burst burstCost) {
+	b.table.add(with+"all tags move and are requested, first move to last pin", burst.pinned, "s", noTarget)
+	b.table.add(with+"the same, first move to last API write", burst.recorded, "s", noTarget)
 }
 
 func (b *bench) sharedImage(t lab.T) {
@@ -121,10 +127,10 @@ func (b *bench) tenThousandTracks(t lab.T) {
 	b.table.add(with+"registry requests per image per interval, idle", idle.requests, "", 1)
 	b.table.add(with+"API writes in an interval, idle", idle.writes, "", 0)
 	b.table.add(with+"CPU for one poll round", idle.cpu, "s", 10)
-	b.table.add(with+"all tags move and are requested, first move to last pin", burst.total, "s", noTarget)
+	b.addBurst(with, burst)
 	if small := b.thousand; small != nil {
 		against := " against " + count(b.size(1000)) + " tracks"
-		b.table.add(with+"that time"+against, burst.total/small.burst.total, "×", 10)
+		b.table.add(with+"that time"+against, burst.recorded/small.burst.recorded, "×", 10)
 		b.table.add(with+"its CPU"+against, burst.cpu/small.burst.cpu, "×", 10)
 		b.table.add(with+"a poll round's CPU"+against, idle.cpu/small.idle.cpu, "×", 10)
 	}
