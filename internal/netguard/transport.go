@@ -1,6 +1,7 @@
 package netguard
 
 import (
+	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -23,6 +24,9 @@ type TLS struct {
 
 func (t TLS) config() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	// Behind a byte order mark, the first PEM block would be passed over.
+	bom := []byte("\ufeff")
+	t.CA, t.Cert, t.Key = bytes.TrimPrefix(t.CA, bom), bytes.TrimPrefix(t.Cert, bom), bytes.TrimPrefix(t.Key, bom)
 	if len(t.CA) > 0 {
 		roots, err := x509.SystemCertPool()
 		if err != nil {

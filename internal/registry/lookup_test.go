@@ -131,8 +131,11 @@ func TestPrivateAuthoritiesAndClientCertificates(t *testing.T) {
 	server := lab.StartRegistry(t, lab.RegistryOptions{CA: ca, ClientCertificates: true})
 	a, digest := access(server.Host, "app"), server.Push("app:dev", lab.Image{})
 	cert, key := ca.Issue(t)
+	fromWindows := func(pem []byte) []byte { return []byte("\ufeff" + strings.ReplaceAll(string(pem), "\n", "\r\n")) }
 	for _, a.Insecure = range []bool{false, true} {
 		a.TLS = netguard.TLS{CA: ca.PEM, Cert: cert, Key: key}
+		f.wantDigest(a, digest)
+		a.TLS = netguard.TLS{CA: fromWindows(ca.PEM), Cert: fromWindows(cert), Key: fromWindows(key)}
 		f.wantDigest(a, digest)
 		a.TLS = netguard.TLS{CA: ca.PEM}
 		f.wantFault(a, ErrUnavailable, "client certificate")
