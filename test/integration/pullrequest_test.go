@@ -27,6 +27,7 @@ func TestPullRequests(t *testing.T) {
 		"EveryMergeMethod":        seesEveryMergeMethod,
 		"Approval":                freezesOnApproval,
 		"Closing":                 respectsAClosing,
+		"AddedFiles":              catchesUpFilesAddedMeanwhile,
 		"PersonsCommit":           keepsOffAPersonsCommit,
 		"AutoMerge":               mergesOnlyItsOwnCommit,
 		"Batch":                   sharesABatch,
@@ -137,6 +138,29 @@ func respectsAClosing(w *reviewWorld) {
 	w.proposed(3, third)
 	w.expectRejected(second)
 	w.expectRequests("closed", "closed", "open")
+}
+
+func catchesUpFilesAddedMeanwhile(w *reviewWorld) {
+	w.follow("app", v1alpha1.PullRequest{})
+	second := w.push()
+	w.proposed(1, second)
+	w.base.PushFiles("Copy the app", lab.Files{"copy.yaml": w.manifest(w.first)})
+	w.merge(1, second, gitea.MergeStyleMerge)
+	w.proposed(2, second)
+	w.merge(2, second, gitea.MergeStyleMerge)
+	w.base.WaitFor("copy.yaml", string(second))
+
+	third := w.push()
+	w.proposed(3, third)
+	w.base.PushFiles("Copy it again", lab.Files{"bare.yaml": podManifest(w.registry.Ref(devTag))})
+	w.base.SetState(3, gitea.StateClosed)
+	w.waitForFalse(v1alpha1.ConditionUpToDate, v1alpha1.ReasonRejected, "/pulls/3")
+	w.waitForPasses()
+	w.expectRequests("merged", "merged", "closed")
+
+	fourth := w.push()
+	w.proposed(4, fourth).WaitFor("bare.yaml", string(fourth))
+	w.expectRejected(third)
 }
 
 func keepsOffAPersonsCommit(w *reviewWorld) {
