@@ -55,7 +55,7 @@ func workload(w v1alpha1.WorkloadStatus) change {
 
 func healthyOn(digest image.Digest) change {
 	return func(track *v1alpha1.ImageTrack) {
-		apply(track, latest(digest), pinned(digest), workload(v1alpha1.WorkloadStatus{Digest: digest, Prepared: digest, Phase: v1alpha1.PhaseHealthy}))
+		apply(track, latest(digest), pinned(digest), workload(v1alpha1.WorkloadStatus{Digest: digest, Prepared: digest, Phase: v1alpha1.PhaseHealthy, Finished: true}))
 	}
 }
 

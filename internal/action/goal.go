@@ -180,6 +180,11 @@ func (g *Goal) judgePin(track *v1alpha1.ImageTrack) Verdict {
 	if len(status.Workloads) == 0 {
 		return verdict(Done, "%s@%s is pinned", status.Pin.Tag, g.digest)
 	}
+	for _, w := range status.Workloads {
+		if !w.Finished {
+			return verdict(Done, "%s@%s is pinned, but %s/%s has no replicas to try it on", status.Pin.Tag, g.digest, w.Kind, w.Name)
+		}
+	}
 	return verdict(Done, "%s@%s is pinned and healthy", status.Pin.Tag, g.digest)
 }
 

@@ -51,6 +51,7 @@ func TestAGoalIsJudgedFromStatus(t *testing.T) {
 			poll, []change{taken, workload(v1alpha1.WorkloadStatus{Digest: d, Phase: v1alpha1.PhaseRolling, Message: "replacing"})}, action.Waiting, "StatefulSet/web: replacing",
 		},
 		"healthy":                        {poll, []change{answered, healthyOn(d)}, action.Done, "pinned and healthy"},
+		"no replicas":                    {poll, []change{answered, healthyOn(d), workload(v1alpha1.WorkloadStatus{Digest: d, Phase: v1alpha1.PhaseHealthy})}, action.Done, "no replicas"},
 		"failed":                         {poll, []change{taken, workload(ownFailure)}, action.Failed, "a pod crashes"},
 		"healing an earlier failure":     {poll, []change{taken, workload(failure)}, action.Waiting, "Delivering"},
 		"pre-pulling after a failure":    {poll, []change{taken, workload(pulling)}, action.Waiting, "Delivering"},
