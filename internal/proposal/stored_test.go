@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/proposal"
 )
@@ -25,4 +26,15 @@ func TestCommitsAndBodiesOfTheFirstReleaseAreUnderstood(t *testing.T) {
 	body := "> **imagetrack has withdrawn this request:** why. This rejects nothing.\r\n\r\nText\r\n\r\n" +
 		"<!-- imagetrack\r\nImagetrack-Commit: c0ffee\r\n" + record + "Imagetrack-Notice: withdrawn\r\n-->"
 	same(t, proposal.Body{Text: "Text", Record: want, Notice: proposal.Withdrawn}, proposal.ParseBody(body))
+}
+
+// Under another name, an open request would be withdrawn and lose its approvals.
+func TestBranchesKeepTheNamesOfTheFirstRelease(t *testing.T) {
+	t.Parallel()
+	track := &v1alpha1.ImageTrack{}
+	track.Namespace, track.Name = "dev", "app"
+	track.Spec.Git = &v1alpha1.Git{Paths: []string{"b", "a"}, SecretRef: &v1alpha1.SecretRef{Name: "git"}, PullRequest: &v1alpha1.PullRequest{}}
+	same(t, "imagetrack/dev/app-a5078eed", proposal.Branch(track, "main"))
+	track.Spec.Git.PullRequest.Batch = "release"
+	same(t, "imagetrack/dev/release-588bb464", proposal.Branch(track, "main"))
 }

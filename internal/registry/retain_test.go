@@ -45,6 +45,17 @@ func (f *fixture) retain(a Access, mirror *Access, digests ...image.Digest) erro
 	return err
 }
 
+// Under other names, the tags of an earlier release would hold their digests for ever.
+func TestRetentionTagsKeepTheNamesOfTheFirstRelease(t *testing.T) {
+	t.Parallel()
+	server := lab.StartRegistry(t, lab.RegistryOptions{})
+	f, a, digest := newFixture(t, Options{}), access(server.Host, "app"), server.Push("app:dev", lab.Image{})
+	must(t, f.retain(a, nil, digest))
+	if held, err := f.Resolve(t.Context(), a, "imagetrack-keep-e384a38367f9-0", f.now()); held != digest {
+		t.Errorf("the tag points at %q: %v", held, err)
+	}
+}
+
 func TestRetainedDigestsSurviveGarbageCollectionAndReleasedOnesDoNot(t *testing.T) {
 	t.Parallel()
 	server := lab.StartDistribution(t, lab.DistributionOptions{Username: good.Username, Password: good.Password})
