@@ -1,5 +1,5 @@
-// Package plaintext makes text from a registry, a Git server or a pod safe to
-// show in status, commits and terminals.
+// Package plaintext turns bytes from outside into text, and makes text from a
+// registry, a Git server or a pod safe to show in status, commits and terminals.
 package plaintext
 
 import (
