@@ -49,9 +49,9 @@ func Apply(path string, data []byte, targets []Target) Result {
 	if len(p.changes) == 0 {
 		return Result{Index: f.index, Data: data, Skipped: sortSkips(p.skipped)}
 	}
-	edited, ok := p.splice(data, f.encoding)
+	edited, ok := p.splice(data, f.text)
 	if !ok || !p.confirm(f, read(path, edited)) {
-		unsafe := Skip{p.changes[0].Line, "the file is left alone: pinning would change more than its references; write each as an ordinary string on one line"}
+		unsafe := Skip{p.changes[0].Line, problemUnsafe}
 		return Result{Index: f.index, Data: data, Skipped: sortSkips(append(p.skipped, unsafe))}
 	}
 	return Result{Index: f.index, Data: edited, Changes: p.changes, Skipped: sortSkips(p.skipped)}
@@ -107,23 +107,26 @@ func (p *plan) obstacle(s *site, t Target, writes []write) string {
 }
 
 // splice builds the new file and records the spans. It fails if two overlap.
-func (p *plan) splice(data []byte, enc encoding) ([]byte, bool) {
+func (p *plan) splice(data []byte, text string) ([]byte, bool) {
 	slices.SortFunc(p.splices, func(a, b plannedSplice) int { return a.start - b.start })
-	inData := enc.offsets(data)
-	edited := make([]byte, 0, len(data)+96*len(p.splices))
-	done := 0
+	encode, mark := charset(data)
+	edited := append(make([]byte, 0, len(data)+96*len(p.splices)), data[:mark]...)
+	inText, inData := 0, mark
 	for _, s := range p.splices {
-		start, end := inData(s.start), inData(s.end)
-		if start < done || end < start || end > len(data) {
+		if s.start < inText || s.end < s.start || s.end > len(text) {
 			return nil, false
 		}
-		edited = append(edited, data[done:start]...)
-		before := len(edited)
-		edited = enc.appendASCII(edited, s.text)
-		p.changes[s.change].Spans = append(p.changes[s.change].Spans, Span{start, end, len(edited) - before})
-		done = end
+		start := inData + len(encode(text[inText:s.start]))
+		end := start + len(encode(text[s.start:s.end]))
+		if end > len(data) {
+			return nil, false
+		}
+		replacement := encode(s.text)
+		edited = append(append(edited, data[inData:start]...), replacement...)
+		p.changes[s.change].Spans = append(p.changes[s.change].Spans, Span{start, end, len(replacement)})
+		inText, inData = s.end, end
 	}
-	return append(edited, data[done:]...), true
+	return append(edited, data[inData:]...), true
 }
 
 // confirm reports whether the edited file reads as the original with just the planned writes.

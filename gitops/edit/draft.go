@@ -74,7 +74,9 @@ func pairDigests(drafts []*draft) []*draft {
 	paired := map[*draft]bool{}
 	for _, d := range drafts {
 		if waiting := lone[d.Policy]; len(waiting) > 0 && d.tagNode != nil && d.digestNode == nil && !d.tagOnly {
-			d.digestNode, paired[waiting[0]], lone[d.Policy] = waiting[0].digestNode, true, waiting[1:]
+			d.digestNode = waiting[0].digestNode
+			paired[waiting[0]] = true
+			lone[d.Policy] = waiting[1:]
 		}
 	}
 	return slices.DeleteFunc(drafts, func(d *draft) bool { return paired[d] })
@@ -99,9 +101,9 @@ func (d *draft) readParts() bool {
 	}
 	if d.digestNode != nil {
 		d.digest = &d.digestNode.resolve().value
-		var held image.Digest
-		if held, d.bareHex = parseDigest(d.digest.text); held != "" {
-			d.Ref.Digest = held
+		held, bareHex := parseDigest(d.digest.text)
+		if held != "" {
+			d.Ref.Digest, d.bareHex = held, bareHex
 		} else if d.digest.text != "" {
 			d.problem = problemDigest
 		}

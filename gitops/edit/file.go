@@ -22,9 +22,8 @@ type findings struct {
 
 // file is a file that has been read.
 type file struct {
-	text     string
-	encoding encoding
-	outline  []string
+	text    string
+	outline []string
 	// sites are the editable ones, in file order.
 	sites []*site
 	index Index
@@ -32,18 +31,14 @@ type file struct {
 
 func read(path string, data []byte) file {
 	format, known := formatOf(path)
-	if !known {
-		return file{}
-	}
-	enc, isText := detectEncoding(data)
-	if !isText {
+	if !known || isBinary(data) {
 		return file{}
 	}
 	if len(data) > MaxFileSize {
 		return file{index: Index{tooLarge: true}}
 	}
-	f := file{text: hideInnerBOMs(enc.decode(data)), encoding: enc}
-	found, err := format.finder.find(f.text)
+	f := file{text: textOf(data)}
+	found, err := format.finder.find(hideInnerBOMs(f.text))
 	if err != nil {
 		f.index = Index{unreadable: true, left: mentions(f.text, "the file is left alone: "+plaintext.Line(err.Error(), 240))}
 		return f

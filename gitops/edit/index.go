@@ -13,6 +13,19 @@ import (
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
+// The names of images, as this package's types hold them.
+type (
+	// Ref is a reference, NAME[:TAG][@DIGEST].
+	Ref = image.Ref
+	// Repository is a normalised repository name. Equal values are one repository.
+	Repository = image.Repository
+	// Digest is a content digest such as "sha256:9f2c…".
+	Digest = image.Digest
+)
+
+// ParseRef parses a reference.
+func ParseRef(text string) (Ref, error) { return image.Parse(text) }
+
 // MaxFileSize is the size in bytes of the largest file that is read.
 const MaxFileSize = 16 << 20
 
@@ -131,7 +144,8 @@ func (ix Index) skipped(concerns func(leftAlone) bool) []Skip {
 	var skips []Skip
 	for _, l := range ix.left {
 		if concerns(l) {
-			if skips = append(skips, Skip{l.Line, l.message}); ix.unreadable {
+			skips = append(skips, Skip{l.Line, l.message})
+			if ix.unreadable {
 				break
 			}
 		}

@@ -42,7 +42,7 @@ type jsonParser struct {
 
 func (p *jsonParser) parse(depth int) (*node, error) {
 	if depth > maxDepth {
-		return nil, errTooDeep()
+		return nil, errTooDeep
 	}
 	before := int(p.decoder.InputOffset())
 	token, err := p.decoder.Token()

@@ -1,6 +1,7 @@
 package edit_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
@@ -25,9 +26,11 @@ func TestFilesBeyondALimitAreRefused(t *testing.T) {
 		{name: "blocks", text: blocks, skipped: []string{"nest deeper"}},
 		{name: "depth", text: head + "a: " + nested(2000), skipped: []string{"nests deeper"}},
 		{name: "depth beyond the parser's", text: head + "a: " + nested(100_000), skipped: []string{"nests deeper"}},
-		{name: "depth in JSON", path: "a.json", text: `{"image": "APP:dev", "a": ` + nested(100_000) + "}", skipped: []string{"nests deeper"}},
+		{name: "depth in JSON", path: "a.json", text: `{"image": "APP:dev", "a": ` + nested(100_000) + "}",
+			skipped: []string{"nests deeper"}},
 		{name: "depth within the limit", text: "image: APP:dev«@NEW»\na: " + nested(900)},
 		{name: "binary", text: head + "\x00"},
+		{name: "UTF-16 without a mark", text: string(inUTF16(binary.LittleEndian, "image: "+app+":dev\n"))},
 	})
 }
 

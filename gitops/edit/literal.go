@@ -11,11 +11,14 @@ const quotedLiteral = `"([^"\\\x01]+)"|'([^'\x01]+)'`
 
 var (
 	// blockValue captures any anchor or tag, the value, and a comment.
-	blockValue = regexp.MustCompile(`^((?:[&!]\S*[ \t]+)*)(?:([^\s"'\x01,{}\[\]#|>]+)|(?:` + quotedLiteral + `)[ \t\x01]*?)(?:[ \t]+(#.*)?)?$`)
+	blockValue = regexp.MustCompile(`^((?:[&!]\S*[ \t]+)*)(?:([^\s"'\x01,{}\[\]#|>]+)|(?:` + quotedLiteral + `)[ \t\x01]*?)` +
+		`(?:[ \t]+(#.*)?)?$`)
 	// flowToken captures an entry's key and value, or a comment. It passes over other quoted text.
-	flowToken = regexp.MustCompile(`["']?([\w.-]+)(?:["'][ \t]*:|[ \t]*:[ \t])[ \t]*(?:([^\s"',{}\[\]]+)|` + quotedLiteral + `)|[ \t](#.*)|"(?:[^"\\]|\\.)*"?|'[^']*'?`)
+	flowToken = regexp.MustCompile(`["']?([\w.-]+)(?:["'][ \t]*:|[ \t]*:[ \t])[ \t]*(?:([^\s"',{}\[\]]+)|` + quotedLiteral + `)` +
+		`|[ \t](#.*)|"(?:[^"\\]|\\.)*"?|'[^']*'?`)
 	// flowStart matches the start of a line, or of a value, that is in flow style.
-	flowStart = regexp.MustCompile(`^[ \t\x01]*(?:-[ \t]+)*(?:[{\[]|["']?[\w.-]+["']?[ \t]*:[ \t]*(?:[^\s"',{}\[\]]+|"[^"]*"|'[^']*')[ \t]*[,}\]])`)
+	flowStart = regexp.MustCompile(`^[ \t\x01]*(?:-[ \t]+)*(?:[{\[]|` +
+		`["']?[\w.-]+["']?[ \t]*:[ \t]*(?:[^\s"',{}\[\]]+|"[^"]*"|'[^']*')[ \t]*[,}\]])`)
 )
 
 // literal is a value in one line of a template that is spelled out, with no action.

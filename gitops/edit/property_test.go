@@ -36,11 +36,10 @@ func inUTF16(order binary.AppendByteOrder, text string) []byte {
 
 func TestLineEndsAndEncodingsChangeNothingElse(t *testing.T) {
 	encodings := map[string]func(string) []byte{
-		"UTF-8":           func(s string) []byte { return []byte(s) },
-		"UTF-8 BOM":       func(s string) []byte { return []byte("\ufeff" + s) },
-		"UTF-16LE":        func(s string) []byte { return inUTF16(binary.LittleEndian, "\ufeff"+s) },
-		"UTF-16BE":        func(s string) []byte { return inUTF16(binary.BigEndian, "\ufeff"+s) },
-		"UTF-16LE no BOM": func(s string) []byte { return inUTF16(binary.LittleEndian, s) },
+		"UTF-8":     func(s string) []byte { return []byte(s) },
+		"UTF-8 BOM": func(s string) []byte { return []byte("\ufeff" + s) },
+		"UTF-16LE":  func(s string) []byte { return inUTF16(binary.LittleEndian, "\ufeff"+s) },
+		"UTF-16BE":  func(s string) []byte { return inUTF16(binary.BigEndian, "\ufeff"+s) },
 	}
 	for _, s := range everySample(t) {
 		plain := edit.Apply(s.path, s.in, s.targets)
@@ -77,7 +76,8 @@ func TestDocumentsPinAlikeWhenJoinedAndEmbedded(t *testing.T) {
 			text += "---\n" + parts[random.IntN(len(parts))].text + "\n"
 			if random.IntN(3) == 0 {
 				indent := strings.Repeat(" ", 1+random.IntN(5))
-				text = "inner: |" + []string{"", "-", "+"}[random.IntN(3)] + "\n" + indent + strings.ReplaceAll(text, "\n", "\n"+indent) + "\n"
+				text = "inner: |" + []string{"", "-", "+"}[random.IntN(3)] + "\n" + indent + strings.ReplaceAll(text, "\n", "\n"+indent) +
+					"\n"
 			}
 		}
 		text = strings.ReplaceAll(text, "\n", []string{"\n", "\r\n"}[random.IntN(2)])
@@ -86,7 +86,8 @@ func TestDocumentsPinAlikeWhenJoinedAndEmbedded(t *testing.T) {
 }
 
 func TestDamagedFilesKeepTheInvariants(t *testing.T) {
-	noise := []string{"\n", "\r", " ", "  ", "\t", "#", ": ", "- ", "\"", "'", "\\", "{", "}", "[", "]", ",", "&a ", "*a", "<<: ", "!!str ", "|", ">", "---\n", "{{", "é", "\u2028", "\ufeff", "$"}
+	noise := []string{"\n", "\r", " ", "  ", "\t", "#", ": ", "- ", "\"", "'", "\\", "{", "}", "[", "]", ",", "&a ", "*a", "<<: ",
+		"!!str ", "|", ">", "---\n", "{{", "é", "\u2028", "\ufeff", "$"}
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, s := range everySample(t) {
 		for range 40 {
@@ -119,7 +120,8 @@ func TestTheFirstTargetWinsAPlace(t *testing.T) {
 	targets := targetsOf(t, app+":dev", pin, "nginx:1@sha256:"+newHex)
 	result := apply(t, "a.yaml", []byte("- image: "+app+":dev\n- image: nginx:1\n"), targets)
 	nginx := image.Ref{Name: "nginx", Repository: targets[2].Repository, Tag: "1"}
-	want := []edit.Change{{Line: 2, Target: 2, Old: nginx, New: nginx.With("1", targets[2].Digest), Spans: []edit.Span{{Start: 59, End: 59, Length: 72}}}}
+	want := []edit.Change{{Line: 2, Target: 2, Old: nginx, New: nginx.With("1", targets[2].Digest),
+		Spans: []edit.Span{{Start: 59, End: 59, Length: 72}}}}
 	if diff := cmp.Diff(want, result.Changes); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -128,14 +130,16 @@ func TestTheFirstTargetWinsAPlace(t *testing.T) {
 func TestAnEditThatChangesTheStructureIsDropped(t *testing.T) {
 	// A key of a flow mapping may span at most 1024 characters, which the digest exceeds.
 	text := "{image: " + app + ":dev, pad: " + strings.Repeat("x", 950) + "}: value\n"
-	checkForms(t, devAndLatest(t), []form{{name: "long key", text: "&k " + text + "b: *k\n", skipped: []string{"more than its references"}}})
+	checkForms(t, devAndLatest(t),
+		[]form{{name: "long key", text: "&k " + text + "b: *k\n", skipped: []string{"more than its references"}}})
 }
 
 func TestFileNames(t *testing.T) {
 	for path, want := range map[string]string{
 		"a/B.YML": "yaml", "Kustomization": "yaml", "dev-values.yaml": "values", "c/templates/x/a.yaml": "chart", "a.Json": "json",
-		"_x.tpl": "template", "DOCKERFILE": "dockerfile", "a.containerfile": "dockerfile", "Dockerfile.go": "dockerfile", "Dockerfile.yaml": "yaml",
-		"dockerfile.go": "", "Dockerfile.md": "", "Dockerfile.dockerignore": "", "Dockerfile/x": "", "README": "", "": "",
+		"_x.tpl": "template", "DOCKERFILE": "dockerfile", "a.containerfile": "dockerfile", "Dockerfile.go": "dockerfile",
+		"Dockerfile.yaml": "yaml",
+		"dockerfile.go":   "", "Dockerfile.md": "", "Dockerfile.dockerignore": "", "Dockerfile/x": "", "README": "", "": "",
 	} {
 		if got := edit.Format(path); got != want || edit.Handles(path) != (want != "") {
 			t.Errorf("Format(%q) = %q, want %q", path, got, want)

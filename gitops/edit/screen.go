@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
 // Screen tells without parsing which files cannot concern some targets.
@@ -26,12 +27,11 @@ func NewScreen(repos []image.Repository, policies ...string) Screen {
 
 // Admits reports whether data is text that could name one of the targets.
 func (s Screen) Admits(data []byte) bool {
-	enc, isText := detectEncoding(data)
-	if !isText {
+	if isBinary(data) {
 		return false
 	}
-	if enc.utf16 != nil {
-		data = []byte(enc.decode(data))
+	if _, mark := charset(data); mark > 0 {
+		data = plaintext.Decode(data)
 	}
 	if bytes.Contains(data, []byte(fluxKey)) {
 		for _, policy := range s.policies {

@@ -15,6 +15,7 @@ const (
 	problemEmptyTag = "the tag is empty, so the chart decides it: write the tag to follow, or mark the line with # imagetrack: ignore"
 	problemDigest   = "the digest key holds something other than a digest: empty it, or mark the line with # imagetrack: ignore"
 	problemSOPS     = "the file is encrypted with SOPS, and an edit would break its MAC: move the reference to a plain file"
+	problemUnsafe   = "the file is left alone: pinning would change more than its references; write each as an ordinary string on one line"
 )
 
 // site is a reference together with the values that spell it: either whole, or
@@ -105,8 +106,9 @@ func wholeSite(v *value, prefix string, rules wholeRules) *site {
 	if rules.marker.part == partWhole {
 		s.Policy = rules.marker.policy
 	}
-	var ok bool
-	switch s.Ref, ok = parseRef(text); {
+	ref, ok := parseRef(text)
+	s.Ref = ref
+	switch {
 	case !ok && (s.Policy == "" || text != ""):
 		return nil
 	case !ok || s.Ref.Tag != "":

@@ -128,7 +128,8 @@ func (t *template) keyLine(line, indent, key, rest string) []literal {
 	entry := literal{key: key, parent: parent.name}
 	t.open = nil
 	if match := opensValue.FindStringSubmatch(rest); match != nil {
-		if entry.marker = parseMarker(match[1]); isImageKey(key) {
+		entry.marker = parseMarker(match[1])
+		if isImageKey(key) {
 			t.open = &entry
 		}
 	}
@@ -169,7 +170,8 @@ func maskActions(text string) (string, error) {
 		if comment {
 			offset = indexFrom(text, offset, "*/")
 		}
-		if offset = indexFrom(text, offset, "}}") + 2; offset > len(text) {
+		offset = indexFrom(text, offset, "}}") + 2
+		if offset > len(text) {
 			lines := lineCounter{text: text}
 			return "", fmt.Errorf("the template action on line %d is not closed; mend it", lines.at(open))
 		}

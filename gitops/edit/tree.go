@@ -25,9 +25,11 @@ func isLimit(err error) bool {
 	return is
 }
 
-func errTooDeep() error {
-	return limitError(fmt.Sprintf("it nests deeper than %d levels; flatten it, or leave it out of the paths", maxDepth))
+func beyond(format string, limit int) error {
+	return limitError(fmt.Sprintf(format, limit) + ", or leave it out of the paths")
 }
+
+var errTooDeep = beyond("it nests deeper than %d levels; flatten it", maxDepth)
 
 type nodeKind uint8
 

@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -111,7 +110,8 @@ type walker struct {
 }
 
 func (w *walker) visit(n *node, at position) {
-	switch n = n.resolve(); n.kind {
+	n = n.resolve()
+	switch n.kind {
 	case mappingNode:
 		w.mapping(n, at)
 	case sequenceNode:
@@ -145,7 +145,7 @@ func (w *walker) mapping(n *node, at position) {
 	parts := w.split(n, es, at)
 	w.markedParts(es, parts, at.role)
 	// With a tag beside it, a bare name is only part of a reference.
-	hasTag := slices.ContainsFunc(es, func(e entry) bool { return e.name() == "tag" || e.name() == "newTag" || e.name() == "imageTag" })
+	hasTag := slices.ContainsFunc(es, func(e entry) bool { return isTagKey(e.name()) || e.name() == "imageTag" })
 	imageVariable := at.role == inEnvItem && strings.Contains(es.text("name"), "IMAGE")
 	for _, e := range es {
 		key := e.name()
@@ -227,11 +227,12 @@ func (w *walker) embedded(n *node) {
 	}
 	n.block.searched = true
 	hints := []string{"image", "Image", "IMAGE", "repository", dockerScheme}
-	if !strings.ContainsAny(n.text, " \t\n\"") || !slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(n.text, hint) }) {
+	holds := func(hint string) bool { return strings.Contains(n.text, hint) }
+	if !strings.ContainsAny(n.text, " \t\n\"") || !slices.ContainsFunc(hints, holds) {
 		return
 	}
 	if w.scope.depth() == maxEmbedding {
-		w.err = limitError(fmt.Sprintf("its block scalars nest deeper than %d levels; flatten it, or leave it out of the paths", maxEmbedding))
+		w.err = beyond("its block scalars nest deeper than %d levels; flatten it", maxEmbedding)
 		return
 	}
 	in := newScope(w.scope, n.block.body, w.text, n.block.source)

@@ -30,7 +30,7 @@ func (s *search) readYAML(text string, in *scope) error {
 			return nil
 		} else if err != nil {
 			if strings.Contains(err.Error(), "exceeded max depth") {
-				return errTooDeep()
+				return errTooDeep
 			}
 			return fmt.Errorf("it is not valid YAML (%s); mend it", strings.TrimPrefix(err.Error(), "yaml: "))
 		}
@@ -106,7 +106,7 @@ type anchor struct {
 // convert also returns the node's size with all aliases expanded.
 func (p *yamlParser) convert(y *yaml.Node, flow bool, depth int) (*node, int, error) {
 	if depth > maxDepth {
-		return nil, 0, errTooDeep()
+		return nil, 0, errTooDeep
 	}
 	n := &node{value: value{start: p.seek(y.Line, y.Column), scope: p.scope}, flow: flow, anchored: y.Anchor != ""}
 	size := 1 + len(y.Value)/64
@@ -147,8 +147,9 @@ func (p *yamlParser) alias(n *node, y *yaml.Node) (*node, int, error) {
 	if !known {
 		return nil, 0, fmt.Errorf("the alias *%s on line %d names itself or another document; mend it", y.Value, y.Line)
 	}
-	if p.expansion += target.size; p.expansion > maxExpansion {
-		return nil, 0, limitError(fmt.Sprintf("its aliases expand to more than %d values; use fewer, or leave it out of the paths", maxExpansion))
+	p.expansion += target.size
+	if p.expansion > maxExpansion {
+		return nil, 0, beyond("its aliases expand to more than %d values; use fewer", maxExpansion)
 	}
 	p.record("*" + y.Value)
 	n.kind, n.target = aliasNode, target.node
@@ -208,7 +209,8 @@ func (p *yamlParser) blockScalar(n *node, body string) {
 	n.block = &block{body: body, header: header, source: source}
 	n.text, n.style = strings.TrimSpace(body), blockScalar
 	content := strings.TrimLeftFunc(p.text[source:], unicode.IsSpace)
-	if n.unwritable = n.text == "" || !strings.HasPrefix(content, n.text); !n.unwritable {
+	n.unwritable = n.text == "" || !strings.HasPrefix(content, n.text)
+	if !n.unwritable {
 		n.start, n.raw = len(p.text)-len(content), n.text
 	}
 }

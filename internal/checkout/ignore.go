@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
 // ignores are the rules in force in a folder, weakest first. go-git's matcher is
@@ -28,7 +30,7 @@ func (rules ignores) with(file, folder string) ignores {
 	}
 	data, _ := os.ReadFile(file)
 	rules = slices.Clip(rules)
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+	for line := range strings.Lines(string(plaintext.Decode(data))) {
 		if r := parseRule(strings.TrimRight(line, "\r\n"), folder); r.glob != "" && line[0] != '#' && doublestar.ValidatePattern(r.glob) {
 			rules = append(rules, r)
 		}

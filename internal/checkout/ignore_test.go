@@ -24,14 +24,17 @@ func TestListIgnoresWhatGitIgnores(t *testing.T) {
 	}
 	for _, rules := range []string{
 		"*\n!*/\n!*.json", "*.gen.yaml\n/*/\n!/apps/", "*.gen.yaml\n!apps", "/*\n!/apps\n/apps/*\n!/apps/dev", "build/\n!build/keep.yaml",
-		"build/**\n!build/keep.yaml", "build/*\n!build/keep.yaml", "**/build/", "**/x/z", "apps/**/a.yaml", "apps/**/", "apps/*/", "**", "/**",
+		"build/**\n!build/keep.yaml", "build/*\n!build/keep.yaml", "**/build/", "**/x/z", "apps/**/a.yaml", "apps/**/", "apps/*/", "**",
+		"/**",
 		"**/dev/**", "charts/**/charts", "apps/**.yaml", "a**.yaml", "[!a]*.yaml", "[[:digit:]].yaml", "?.yaml", "[a.yaml", "{a,b}.yaml",
-		"#a.yaml", "\\#a.yaml\n\\!a.yaml", "a.yaml  ", "end\\ ", "a.yaml/", "/a.yaml", "dev/a.yaml", "/\n!\n \n", "\ufeffa.yaml\r\nbuild/\r\n",
+		"#a.yaml", "\\#a.yaml\n\\!a.yaml", "a.yaml  ", "end\\ ", "a.yaml/", "/a.yaml", "dev/a.yaml", "/\n!\n \n",
+		"\ufeffa.yaml\r\nbuild/\r\n",
 	} {
 		for _, files := range [][2]string{{rules, ""}, {"b.gen.yaml", rules}} {
 			lab.WriteFile(t, dir, ".gitignore", []byte(files[0]))
 			lab.WriteFile(t, dir, "apps/.gitignore", []byte(files[1]))
-			want := strings.FieldsFunc(lab.Git(t, dir, "ls-files", "-z", "--others", "--exclude-per-directory=.gitignore"), func(c rune) bool { return c == 0 })
+			want := strings.FieldsFunc(lab.Git(t, dir, "ls-files", "-z", "--others", "--exclude-per-directory=.gitignore"),
+				func(c rune) bool { return c == 0 })
 			listed, errs := checkout.List([]string{dir}, func(string) bool { return true })
 			var got []string
 			for _, file := range listed {

@@ -41,7 +41,8 @@ func OriginOf(path string) Origin {
 	remote := "origin"
 	if head, err := repository.Reference(plumbing.HEAD, false); err == nil && head.Target().IsBranch() {
 		origin.Branch = head.Target().Short()
-		if upstream := config.Branches[origin.Branch]; upstream != nil && config.Remotes[upstream.Remote] != nil && upstream.Merge.IsBranch() {
+		upstream := config.Branches[origin.Branch]
+		if upstream != nil && config.Remotes[upstream.Remote] != nil && upstream.Merge.IsBranch() {
 			remote, origin.Branch = upstream.Remote, upstream.Merge.Short()
 		}
 	}

@@ -89,10 +89,10 @@ func (li listedImage) choose(d *scaffold.Draft, s settings) error {
 	}
 	allowed := cmp.Or(li.option(s, "allow-tags"), li.option(s, "tag-match"), "any")
 	pattern, isPattern := strings.CutPrefix(allowed, "regexp:")
-	if !isPattern {
-		if pattern = ""; allowed != "any" {
-			return fmt.Errorf("allow-tags %q is neither any nor regexp:PATTERN", allowed)
-		}
+	if allowed == "any" {
+		pattern = ""
+	} else if !isPattern {
+		return fmt.Errorf("allow-tags %q is neither any nor regexp:PATTERN", allowed)
 	}
 	pattern, err := rankBy(pattern, "")
 	if err != nil {
@@ -109,7 +109,8 @@ func (li listedImage) choose(d *scaffold.Draft, s settings) error {
 	case strategy == "alphabetical" || strategy == "name" || sole:
 		follow(d, li.name, v1alpha1.Select{Pattern: cmp.Or(pattern, anyTag), Order: v1alpha1.OrderAlphabetical})
 	default:
-		return fmt.Errorf("the strategy %s has no equivalent, since select ranks tags by name: follow a moving tag, or put a number or a time in the tags", strategy)
+		return fmt.Errorf("the strategy %s has no equivalent, since select ranks tags by name: follow a moving tag, "+
+			"or put a number or a time in the tags", strategy)
 	}
 	return nil
 }
@@ -147,7 +148,8 @@ func addWriteBack(d *scaffold.Draft, app *object[application], s settings) {
 	method, target, branches := s.take("write-back-method"), s.take("write-back-target"), s.take("git-branch")
 	address := cmp.Or(s.take("git-repository"), source.RepoURL)
 	if address == "" {
-		d.Notef("The Application has no Git source, so the track only reports its pin: add spec.git for the repository that holds its values.")
+		d.Notef("The Application has no Git source, so the track only reports its pin: " +
+			"add spec.git for the repository that holds its values.")
 		return
 	}
 	base, pushTo, _ := strings.Cut(branches, ":")
@@ -180,6 +182,7 @@ func addWriteBack(d *scaffold.Draft, app *object[application], s settings) {
 	case !strings.HasPrefix(method, "git"):
 		d.Notef("Pins now go to Git. Remove the image overrides from the Application's source, which would mask them.")
 	case target == "":
-		d.Notef("Delete %s, which would mask the pins, once the manifests name the tag that it holds.", path.Join(source.Path, ".argocd-source-"+app.Meta.Name+".yaml"))
+		d.Notef("Delete %s, which would mask the pins, once the manifests name the tag that it holds.",
+			path.Join(source.Path, ".argocd-source-"+app.Meta.Name+".yaml"))
 	}
 }

@@ -54,7 +54,8 @@ func (s settings) noteRest(d *scaffold.Draft, prefix string) {
 // soleTag returns the tag of a pattern like ^dev$.
 func soleTag(pattern string) (string, bool) {
 	re, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil || re.Op != syntax.OpConcat || len(re.Sub) != 3 || re.Sub[0].Op != syntax.OpBeginText || re.Sub[2].Op != syntax.OpEndText {
+	if err != nil || re.Op != syntax.OpConcat || len(re.Sub) != 3 || re.Sub[0].Op != syntax.OpBeginText ||
+		re.Sub[2].Op != syntax.OpEndText {
 		return "", false
 	}
 	literal := re.Sub[1]
@@ -86,7 +87,8 @@ func setInterval(d *scaffold.Draft, text string) {
 func proposeInstead(d *scaffold.Draft, branch string) {
 	git := d.Track.Spec.Git
 	git.PullRequest = &v1alpha1.PullRequest{}
-	d.Notef("Pushes to the branch %s become pull requests from a branch of imagetrack's own. The Git Secret needs a token for the forge's API, and a self-hosted forge needs pullRequest.provider.", branch)
+	d.Notef("Pushes to the branch %s become pull requests from a branch of imagetrack's own. "+
+		"The Git Secret needs a token for the forge's API, and a self-hosted forge needs pullRequest.provider.", branch)
 }
 
 // withoutPassword keeps a password in a URL out of the track, which would refuse it.

@@ -52,7 +52,8 @@ func (o *Objects) convertFlux() {
 	for _, policy := range o.policies {
 		repository := find(o.repositories, policy.Spec.ImageRepositoryRef, policy.Meta.Namespace)
 		if repository == nil {
-			o.set.LeaveOut(policy.String(), "its ImageRepository %s is not in the input; add its file, or pass -A", policy.Spec.ImageRepositoryRef.Name)
+			o.set.LeaveOut(policy.String(), "its ImageRepository %s is not in the input; add its file, or pass -A",
+				policy.Spec.ImageRepositoryRef.Name)
 			continue
 		}
 		used[repository] = true
@@ -70,7 +71,8 @@ func (o *Objects) convertFlux() {
 		o.addAutomations(d, policy)
 		o.set.Add(d)
 		if d.Track.Name != policy.Meta.Name {
-			d.Notef("The input has several policies named %s, and markers name only the first: migrate one cluster's files at a time.", policy.Meta.Name)
+			d.Notef("The input has several policies named %s, and markers name only the first: migrate one cluster's files at a time.",
+				policy.Meta.Name)
 		}
 	}
 	for _, repository := range o.repositories {
@@ -121,7 +123,8 @@ func rankBy(pattern, extract string) (string, error) {
 	if extract != "" && pattern != "" {
 		match := groupReference.FindStringSubmatch(extract)
 		if match == nil {
-			return "", fmt.Errorf("extract %q is more than one group, and select ranks by one; rewrite the pattern with a group named order", extract)
+			return "", fmt.Errorf("extract %q is more than one group, and select ranks by one; "+
+				"rewrite the pattern with a group named order", extract)
 		}
 		name := match[1] + match[2]
 		if ranked, err = strconv.Atoi(name); err != nil {
@@ -136,7 +139,8 @@ func rankBy(pattern, extract string) (string, error) {
 		if token[0] != '(' || token == "(?" {
 			return token
 		}
-		switch group++; {
+		group++
+		switch {
 		case group == ranked:
 			return "(?P<order>"
 		case strings.HasSuffix(token, "<order>"):
@@ -160,7 +164,8 @@ func addRegistry(d *scaffold.Draft, repository *object[imageRepository]) {
 	}}
 	if spec.Provider != "" && spec.Provider != "generic" {
 		registry.Provider = v1alpha1.CloudProvider(spec.Provider)
-		d.Notef("registry.provider uses the operator's own %s identity: grant it pull rights, and run the operator with --cloud-auth.", spec.Provider)
+		d.Notef("registry.provider uses the operator's own %s identity: grant it pull rights, and run the operator with --cloud-auth.",
+			spec.Provider)
 	}
 	if registry != (v1alpha1.Registry{}) {
 		d.Track.Spec.Registry = &registry

@@ -94,8 +94,10 @@ func (o *Objects) addAutomations(d *scaffold.Draft, policy *object[imagePolicy])
 		case have == nil:
 			first, d.Track.Spec.Git = a, git
 			addGitSettings(d, a, source)
-		case have.URL != git.URL || have.Branch != git.Branch || first.Spec.Git.Push.Branch != a.Spec.Git.Push.Branch || first.Spec.Suspend != a.Spec.Suspend:
-			d.Notef("Not carried over: %s, which writes elsewhere or otherwise. A track has one branch: copy it for %s, branch %s.", a, git.URL, git.Branch)
+		case have.URL != git.URL || have.Branch != git.Branch || first.Spec.Git.Push.Branch != a.Spec.Git.Push.Branch ||
+			first.Spec.Suspend != a.Spec.Suspend:
+			d.Notef("Not carried over: %s, which writes elsewhere or otherwise. A track has one branch: copy it for %s, branch %s.", a,
+				git.URL, git.Branch)
 		case have.Paths == nil || git.Paths == nil:
 			have.Paths = nil
 		case !slices.Contains(have.Paths, git.Paths[0]):

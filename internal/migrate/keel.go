@@ -66,7 +66,8 @@ func chooseAsKeel(d *scaffold.Draft, ref image.Ref, policy string, s settings) e
 	}
 	switch kind {
 	case "force":
-		if d.Track.Spec.Image = ref.String(); !matchTag {
+		d.Track.Spec.Image = ref.String()
+		if !matchTag {
 			d.Notef("Without matchTag, Keel also took any other tag that was pushed. The track follows %s only.", ref.Tag)
 		}
 		return nil
@@ -89,10 +90,13 @@ func chooseAsKeel(d *scaffold.Draft, ref image.Ref, policy string, s settings) e
 		return err
 	}
 	if !regexp.MustCompile(pattern).MatchString(ref.Tag) {
-		d.Notef("The container's tag %s does not match the pattern, and a track changes only a tag that does: set one by hand first.", ref.Tag)
+		d.Notef("The container's tag %s does not match the pattern, and a track changes only a tag that does: set one by hand first.",
+			ref.Tag)
 	}
-	if follow(d, ref.Name, v1alpha1.Select{Pattern: cmp.Or(pattern, anyTag), Order: v1alpha1.OrderAlphabetical}); d.Track.Spec.Select != nil {
-		d.Notef("Of the matching tags, the last in alphabetical order wins. For build numbers, put them in a group named order and set order to Numerical.")
+	follow(d, ref.Name, v1alpha1.Select{Pattern: cmp.Or(pattern, anyTag), Order: v1alpha1.OrderAlphabetical})
+	if d.Track.Spec.Select != nil {
+		d.Notef("Of the matching tags, the last in alphabetical order wins. For build numbers, " +
+			"put them in a group named order and set order to Numerical.")
 	}
 	return nil
 }
@@ -131,7 +135,8 @@ func addKeelSettings(d *scaffold.Draft, s settings) {
 	if text := s.take("approvals"); text != "" && text != "0" {
 		d.Track.Spec.Gates = &v1alpha1.Gates{Approval: true}
 		if n, err := strconv.Atoi(text); err != nil || n > 1 {
-			d.Notef("Not carried over: %s approvals. One imagetrack approve suffices; for more, use pull requests with required reviews.", text)
+			d.Notef("Not carried over: %s approvals. One imagetrack approve suffices; for more, use pull requests with required reviews.",
+				text)
 		}
 	}
 }

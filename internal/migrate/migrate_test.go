@@ -61,23 +61,31 @@ func TestFlux(t *testing.T) {
 	policy := func(spec string) string { return images("", spec) + automation("") + source("ref: {branch: main}") }
 	const git, selects = "git: {url: 'https://git/d', branch: main}, ", "image: app, select: {semver: 1.x}, "
 	check(t, map[string]conversion{
-		"one tag":           {policy(`filterTags: {pattern: '^(v1\.2)$'}, policy: {alphabetical: {order: desc}}`), git + "image: 'app:v1.2'", ""},
-		"a dot is no tag":   {policy(`filterTags: {pattern: '^v1.2$'}, policy: {alphabetical: {}}`), git + "image: app, select: {pattern: '^v1.2$', order: Alphabetical}", ""},
-		"no filter":         {policy("policy: {numerical: {}}"), git + "image: app, select: {pattern: '.*', order: Numerical}", ""},
-		"numbered group":    {policy(`filterTags: {pattern: '(?:a)(?P<order>b)\((\d+)', extract: '${2}'}, policy: {numerical: {}}`), git + `image: app, select: {pattern: '(?:a)(b)\((?P<order>\d+)', order: Numerical}`, ""},
-		"extracted version": {policy(`filterTags: {pattern: '^rel-(?P<v>.*)$', extract: $v}, ` + semver), git + "image: app, select: {pattern: '^rel-(?P<order>.*)$', semver: 1.x}", ""},
-		"unknown group":     {policy(`filterTags: {pattern: '(a)', extract: $b}, ` + semver), "", "names no group"},
-		"broken pattern":    {policy(`filterTags: {pattern: '('}, ` + semver), "", "does not compile"},
-		"broken range":      {policy("policy: {semver: {range: soon}}"), "", "soon"},
-		"no policy":         {policy("policy: {}"), "", "no semver"},
-		"cloud identity":    {images("provider: aws, suspend: true, interval: 10ms", semver), selects + "registry: {provider: aws}, suspend: true, interval: 1s", "--cloud-auth"},
-		"exclusions":        {images("exclusionList: [rc]", semver), selects, "exclusionList"},
-		"default branch":    {images("", semver) + automation("") + source(""), selects + "git: {url: 'https://git/d', branch: master}", ""},
+		"one tag": {policy(`filterTags: {pattern: '^(v1\.2)$'}, policy: {alphabetical: {order: desc}}`), git +
+			"image: 'app:v1.2'", ""},
+		"a dot is no tag": {policy(`filterTags: {pattern: '^v1.2$'}, policy: {alphabetical: {}}`), git +
+			"image: app, select: {pattern: '^v1.2$', order: Alphabetical}", ""},
+		"no filter": {policy("policy: {numerical: {}}"), git + "image: app, select: {pattern: '.*', order: Numerical}", ""},
+		"numbered group": {policy(`filterTags: {pattern: '(?:a)(?P<order>b)\((\d+)', extract: '${2}'}, policy: {numerical: {}}`), git +
+			`image: app, select: {pattern: '(?:a)(b)\((?P<order>\d+)', order: Numerical}`, ""},
+		"extracted version": {policy(`filterTags: {pattern: '^rel-(?P<v>.*)$', extract: $v}, ` + semver), git +
+			"image: app, select: {pattern: '^rel-(?P<order>.*)$', semver: 1.x}", ""},
+		"unknown group":  {policy(`filterTags: {pattern: '(a)', extract: $b}, ` + semver), "", "names no group"},
+		"broken pattern": {policy(`filterTags: {pattern: '('}, ` + semver), "", "does not compile"},
+		"broken range":   {policy("policy: {semver: {range: soon}}"), "", "soon"},
+		"no policy":      {policy("policy: {}"), "", "no semver"},
+		"cloud identity": {images("provider: aws, suspend: true, interval: 10ms", semver), selects +
+			"registry: {provider: aws}, suspend: true, interval: 1s", "--cloud-auth"},
+		"exclusions": {images("exclusionList: [rc]", semver), selects, "exclusionList"},
+		"default branch": {images("", semver) + automation("") + source(""), selects + "git: {url: 'https://git/d', branch: master}",
+			""},
 		"checkout wins": {
-			images("", semver) + automation("git: {checkout: {ref: {branch: dev}}, push: {branch: dev}}") + source("ref: {tag: v1}"), selects + "git: {url: 'https://git/d', branch: dev}", "",
+			images("", semver) + automation("git: {checkout: {ref: {branch: dev}}, push: {branch: dev}}") + source("ref: {tag: v1}"),
+			selects + "git: {url: 'https://git/d', branch: dev}", "",
 		},
 		"two folders": {
-			images("", semver) + automation("update: {path: ./a}") + automation("update: {path: b/}") + source("ref: {name: refs/heads/main}"),
+			images("", semver) + automation("update: {path: ./a}") + automation("update: {path: b/}") +
+				source("ref: {name: refs/heads/main}"),
 			selects + "git: {url: 'https://git/d', branch: main, paths: [a, b]}", "",
 		},
 		"two branches": {policy(semver) + automation("git: {checkout: {ref: {branch: dev}}}"), git + selects, "writes elsewhere"},
@@ -107,40 +115,53 @@ func annotations(prefix string, pairs ...string) string {
 func TestArgoCDImageUpdater(t *testing.T) {
 	const prefix = "argocd-image-updater.argoproj.io/"
 	application := func(source string, settings ...string) string {
-		return document("argoproj.io/v1alpha1", "Application", annotations(prefix, settings...), "source: {repoURL: 'https://git/d', "+source+"}")
+		return document("argoproj.io/v1alpha1", "Application", annotations(prefix, settings...),
+			"source: {repoURL: 'https://git/d', "+source+"}")
 	}
 	const git = "git: {url: 'https://git/d', secretRef: {name: git-auth}"
 	check(t, map[string]conversion{
-		"defaults":       {application("", "image-list app"), git + "}, image: app, select: {semver: '*'}", "Remove the image overrides"},
-		"for all":        {application("", "image-list a=host:5000/app:dev", "update-strategy digest"), git + "}, image: 'host:5000/app:dev'", "git-auth"},
+		"defaults": {application("", "image-list app"), git + "}, image: app, select: {semver: '*'}", "Remove the image overrides"},
+		"for all": {application("", "image-list a=host:5000/app:dev", "update-strategy digest"), git +
+			"}, image: 'host:5000/app:dev'", "git-auth"},
 		"digest of what": {application("", "image-list a=app", "a.update-strategy digest"), "", "needs a tag"},
-		"one tag":        {application("", "image-list a=app", "a.update-strategy newest-build", "a.allow-tags regexp:^dev$"), git + "}, image: 'app:dev'", "git-auth"},
-		"newest build":   {application("", "image-list a=app", "a.update-strategy latest"), "", "no equivalent"},
-		"bad filter":     {application("", "image-list a=app", "a.allow-tags v1"), "", "neither any nor regexp"},
-		"tag revision":   {application("targetRevision: v1.2.0", "image-list app:~1"), git + "}, image: app, select: {semver: '~1'}", "is no branch"},
-		"second branch":  {application("path: a", "image-list app:~1", "git-branch main:up", "write-back-target kustomization:/b"), git + ", branch: main, paths: [b], pullRequest: {}}, image: app, select: {semver: '~1'}", "pull requests"},
-		"chart only":     {application("chart: app", "image-list app:~1"), "image: app, select: {semver: '~1'}", "no Git source"},
-		"script secret":  {application("chart: app", "image-list a=app:~1", "a.pull-secret ext:/login"), "image: app, select: {semver: '~1'}", "Not carried over: the pull-secret"},
-		"no images":      {application("", "write-back-method git"), "", ""},
-		"a template":     {document("argoproj.io/v1alpha1", "ApplicationSet", annotations(prefix, "image-list app"), ""), "", "Applications that it generates"},
+		"one tag": {application("", "image-list a=app", "a.update-strategy newest-build", "a.allow-tags regexp:^dev$"), git +
+			"}, image: 'app:dev'", "git-auth"},
+		"newest build": {application("", "image-list a=app", "a.update-strategy latest"), "", "no equivalent"},
+		"bad filter":   {application("", "image-list a=app", "a.allow-tags v1"), "", "neither any nor regexp"},
+		"tag revision": {application("targetRevision: v1.2.0", "image-list app:~1"), git + "}, image: app, select: {semver: '~1'}",
+			"is no branch"},
+		"second branch": {application("path: a", "image-list app:~1", "git-branch main:up", "write-back-target kustomization:/b"), git +
+			", branch: main, paths: [b], pullRequest: {}}, image: app, select: {semver: '~1'}", "pull requests"},
+		"chart only": {application("chart: app", "image-list app:~1"), "image: app, select: {semver: '~1'}", "no Git source"},
+		"script secret": {application("chart: app", "image-list a=app:~1", "a.pull-secret ext:/login"),
+			"image: app, select: {semver: '~1'}", "Not carried over: the pull-secret"},
+		"no images": {application("", "write-back-method git"), "", ""},
+		"a template": {document("argoproj.io/v1alpha1", "ApplicationSet", annotations(prefix, "image-list app"), ""), "",
+			"Applications that it generates"},
 	})
 }
 
 func TestKeel(t *testing.T) {
 	workload := func(image string, settings ...string) string {
-		return document("apps/v1", "DaemonSet", annotations("keel.sh/", settings...), fmt.Sprintf("template: {spec: {containers: [{image: %q}]}}", image))
+		return document("apps/v1", "DaemonSet", annotations("keel.sh/", settings...),
+			fmt.Sprintf("template: {spec: {containers: [{image: %q}]}}", image))
 	}
 	const patches = "workloads: [{kind: DaemonSet, name: app}], "
 	check(t, map[string]conversion{
-		"never":        {workload("app:1.2.3", "policy never"), "", ""},
-		"force":        {workload("app", "policy force"), patches + "image: 'app:latest'", "Without matchTag"},
-		"patch":        {workload("app:1.2.3", "policy patch", "pollSchedule @hourly"), patches + "image: app, select: {semver: '>=1.2.3 <1.3.0'}, interval: 1h", ""},
-		"major":        {workload("app:v1.2.3", "policy major", "approvals 1"), patches + "image: app, select: {semver: '>=1.2.3'}, gates: {approval: true}", ""},
-		"all":          {workload("app:1.2.3", "policy all", "imagePullSecret pull"), patches + "image: app, select: {semver: '>=1.2.3-0'}, registry: {secretRef: {name: pull}}", ""},
-		"other tag":    {workload("app:dev", "policy regexp:^b-(?P<compare>.*)"), patches + "image: app, select: {pattern: '^b-(?P<order>.*)', order: Alphabetical}", "set one by hand"},
-		"unknown":      {workload("app:1", "policy newest"), "", "unknown"},
-		"only digest":  {workload("app@sha256:"+strings.Repeat("a", 64), "policy force"), "", "no tag to follow"},
-		"another kind": {document("argoproj.io/v1alpha1", "Rollout", annotations("keel.sh/", "policy all"), ""), "", "Rollout dev/app: only"},
+		"never": {workload("app:1.2.3", "policy never"), "", ""},
+		"force": {workload("app", "policy force"), patches + "image: 'app:latest'", "Without matchTag"},
+		"patch": {workload("app:1.2.3", "policy patch", "pollSchedule @hourly"), patches +
+			"image: app, select: {semver: '>=1.2.3 <1.3.0'}, interval: 1h", ""},
+		"major": {workload("app:v1.2.3", "policy major", "approvals 1"), patches +
+			"image: app, select: {semver: '>=1.2.3'}, gates: {approval: true}", ""},
+		"all": {workload("app:1.2.3", "policy all", "imagePullSecret pull"), patches +
+			"image: app, select: {semver: '>=1.2.3-0'}, registry: {secretRef: {name: pull}}", ""},
+		"other tag": {workload("app:dev", "policy regexp:^b-(?P<compare>.*)"), patches +
+			"image: app, select: {pattern: '^b-(?P<order>.*)', order: Alphabetical}", "set one by hand"},
+		"unknown":     {workload("app:1", "policy newest"), "", "unknown"},
+		"only digest": {workload("app@sha256:"+strings.Repeat("a", 64), "policy force"), "", "no tag to follow"},
+		"another kind": {document("argoproj.io/v1alpha1", "Rollout", annotations("keel.sh/", "policy all"), ""), "",
+			"Rollout dev/app: only"},
 		"Helm values":  {"keel: {policy: all}\n", "", "Helm values"},
 		"a bare patch": {document("apps/v1", "Deployment", annotations("keel.sh/", "policy all"), ""), "", "kubectl kustomize"},
 	})

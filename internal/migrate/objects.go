@@ -12,14 +12,13 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/plaintext"
 	"imagetrack.dev/imagetrack/internal/scaffold"
 )
 
@@ -36,7 +35,8 @@ func Kinds() []schema.GroupKind {
 		{Group: fluxImageGroup, Kind: "ImagePolicy"}, {Group: fluxImageGroup, Kind: "ImageRepository"},
 		{Group: fluxImageGroup, Kind: "ImageUpdateAutomation"}, {Group: fluxSourceGroup, Kind: "GitRepository"},
 		{Group: argoGroup, Kind: "Application"}, {Group: argoGroup, Kind: "ApplicationSet"}, {Group: updaterGroup, Kind: "ImageUpdater"},
-		{Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "DaemonSet"}, {Group: "batch", Kind: "CronJob"},
+		{Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "DaemonSet"},
+		{Group: "batch", Kind: "CronJob"},
 	}
 }
 
@@ -60,8 +60,10 @@ type reference struct {
 // find prefers the namespace meant, and else takes an object that leaves its namespace to kustomize.
 func find[Spec any](objects []*object[Spec], ref reference, from string) *object[Spec] {
 	for _, namespace := range []string{cmp.Or(ref.Namespace, from), ""} {
-		if i := slices.IndexFunc(objects, func(o *object[Spec]) bool { return o.Meta.Name == ref.Name && o.Meta.Namespace == namespace }); i >= 0 {
-			return objects[i]
+		for _, o := range objects {
+			if o.Meta.Name == ref.Name && o.Meta.Namespace == namespace {
+				return o
+			}
 		}
 	}
 	return nil
@@ -84,7 +86,7 @@ type Objects struct {
 // Read adds the objects of a YAML or JSON stream. What cannot be read is listed
 // in the result under source, if it seems to concern a migration.
 func (o *Objects) Read(source string, data []byte) {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	data = plaintext.Decode(data)
 	if !mentionsTool(data) {
 		return
 	}
@@ -196,7 +198,8 @@ func (o *Objects) addOtherKind(document []byte) {
 	}
 	meta := &list[0].Meta
 	if settingsIn(keelPrefix, meta.Labels, meta.Annotations)["policy"] != "" || meta.Annotations[updaterPrefix+"image-list"] != "" {
-		o.set.LeaveOut(list[0].String(), "only Applications, Deployments, StatefulSets, DaemonSets and CronJobs are converted; check its kind, or track its manifest in Git")
+		o.set.LeaveOut(list[0].String(), "only Applications, Deployments, StatefulSets, DaemonSets and CronJobs are converted; "+
+			"check its kind, or track its manifest in Git")
 	}
 }
 

@@ -53,7 +53,8 @@ func (r *run) pinFile(file checkout.File) outcome {
 			continue
 		}
 		if i := slices.IndexFunc(r.targets, func(t edit.Target) bool { return t.Claims(place) }); i >= 0 && r.targets[i].Tag == "" {
-			result.Skipped = append(result.Skipped, edit.Skip{Line: place.Line, Message: "the reference has no tag, and the files do not tell which to follow: name it with --image"})
+			const why = "the reference has no tag, and the files do not tell which to follow: name it with --image"
+			result.Skipped = append(result.Skipped, edit.Skip{Line: place.Line, Message: why})
 		}
 	}
 	reported := map[edit.Skip]bool{}

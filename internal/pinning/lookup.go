@@ -55,7 +55,8 @@ func (r *run) lookUp(ctx context.Context, files []checkout.File, report *Report)
 	}
 	// What is left alone is reported also for an image that has no other place.
 	for _, ref := range r.Images {
-		r.targets = append(r.targets, edit.Target{Repository: ref.Repository, Tag: ref.Tag, Follows: func(string) bool { return ref.Tag == "" }})
+		anyTag := func(string) bool { return ref.Tag == "" }
+		r.targets = append(r.targets, edit.Target{Repository: ref.Repository, Tag: ref.Tag, Follows: anyTag})
 	}
 	return concerned
 }

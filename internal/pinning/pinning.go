@@ -88,12 +88,14 @@ func Run(ctx context.Context, o Options) Report {
 		report.Errors = append(report.Errors, outcome.Errors...)
 		diffs = append(diffs, outcome.Diff...)
 		for _, ref := range outcome.found {
-			matched[image.Ref{Repository: ref.Repository, Tag: ref.Tag}], matched[image.Ref{Repository: ref.Repository}] = true, true
+			matched[image.Ref{Repository: ref.Repository, Tag: ref.Tag}] = true
+			matched[image.Ref{Repository: ref.Repository}] = true
 		}
 	}
 	report.Diff = string(diffs)
 	if ctx.Err() != nil {
-		report.Errors = append(report.Errors, Problem{Message: "interrupted: each file is either pinned or unchanged; run the command again"})
+		report.Errors = append(report.Errors,
+			Problem{Message: "interrupted: each file is either pinned or unchanged; run the command again"})
 		return report
 	}
 	for _, ref := range slices.Concat(o.Set, o.Images) {

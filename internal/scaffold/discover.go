@@ -29,14 +29,15 @@ type Use struct {
 
 // ForCheckout drafts a track for each image in a checkout. Without git, the tracks only report.
 func ForCheckout(uses []Use, namespace string, git *v1alpha1.Git) *Set {
-	var found finds
+	found := finds{byKey: map[findKey]*find{}}
 	for _, use := range uses {
 		if use.Ref.Tag != "" && use.Ref.Name != "" {
 			found.add(namespace, use.Ref, use.Where)
 		}
 	}
 	for _, f := range found.list {
-		if f.draft.Track.Spec.Git = git; git == nil {
+		f.draft.Track.Spec.Git = git
+		if git == nil {
 			f.draft.Notef("The checkout has no remote that the operator could reach, so this track only reports its pin: pass --git-url.")
 		} else {
 			f.draft.Notef("Create the Secret %s with username and password, or with identity and known_hosts.", git.SecretRef.Name)
@@ -47,28 +48,32 @@ func ForCheckout(uses []Use, namespace string, git *v1alpha1.Git) *Set {
 
 // ForWorkloads drafts a track for each image that the workloads of a namespace run.
 func ForWorkloads(workloads []Workload) *Set {
-	var found finds
+	found := finds{byKey: map[findKey]*find{}}
 	set := &Set{}
 	for i := range workloads {
 		w := &workloads[i]
 		if owner := metav1.GetControllerOf(w); owner != nil {
-			set.LeaveOut(w.String(), "%s %s controls it and would undo a patch; track the manifest of that object in Git", owner.Kind, owner.Name)
+			set.LeaveOut(w.String(), "%s %s controls it and would undo a patch; track the manifest of that object in Git", owner.Kind,
+				owner.Name)
 			continue
 		}
 		for _, c := range slices.Concat(w.Pod.InitContainers, w.Pod.Containers) {
 			ref, err := image.Parse(c.Image)
-			if ref.Tag = ref.RuntimeTag(); err != nil || ref.Tag == "" {
+			ref.Tag = ref.RuntimeTag()
+			if err != nil || ref.Tag == "" {
 				set.LeaveOut(w.String(), "the image %s of container %s has no tag to follow", c.Image, c.Name)
 				continue
 			}
 			d := found.add(w.Namespace, ref, w.String())
 			if len(d.Track.Spec.Workloads) == maxWorkloads && !d.patches(w) {
-				set.LeaveOut(w.String(), "a track names at most %d workloads; give the track for %s a label selector", maxWorkloads, d.Track.Spec.Image)
+				set.LeaveOut(w.String(), "a track names at most %d workloads; give the track for %s a label selector", maxWorkloads,
+					d.Track.Spec.Image)
 				continue
 			}
 			d.Patch(w)
 			if c.ImagePullPolicy == corev1.PullAlways {
-				d.Notef("A pinned image needs no imagePullPolicy Always: add `rollout: {pullPolicy: IfNotPresent}` to start pods from the node's copy.")
+				d.Notef("A pinned image needs no imagePullPolicy Always: " +
+					"add `rollout: {pullPolicy: IfNotPresent}` to start pods from the node's copy.")
 			}
 		}
 	}
@@ -96,12 +101,10 @@ type find struct {
 func (fs *finds) add(namespace string, ref image.Ref, where string) *Draft {
 	key := findKey{namespace, ref.Repository, ref.Tag}
 	if fs.byKey[key] == nil {
-		if fs.byKey == nil {
-			fs.byKey = map[findKey]*find{}
-		}
 		f := &find{findKey: key, draft: NewDraft(namespace, Name(ref.Repository.Base()), where)}
 		f.draft.Track.Spec.Image = ref.With(ref.Tag, "").String()
-		fs.byKey[key], fs.list = f, append(fs.list, f)
+		fs.byKey[key] = f
+		fs.list = append(fs.list, f)
 	}
 	fs.byKey[key].uses++
 	return fs.byKey[key].draft
@@ -109,7 +112,8 @@ func (fs *finds) add(namespace string, ref image.Ref, where string) *Draft {
 
 func (fs *finds) set(set *Set) *Set {
 	slices.SortStableFunc(fs.list, func(a, b *find) int {
-		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.repository.Base(), b.repository.Base()), cmp.Compare(a.tag, b.tag))
+		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.repository.Base(), b.repository.Base()),
+			cmp.Compare(a.tag, b.tag))
 	})
 	for i, f := range fs.list {
 		namesake := func(j int) bool {
@@ -122,7 +126,8 @@ func (fs *finds) set(set *Set) *Set {
 			f.draft.Source += fmt.Sprintf(" and %d more", f.uses-1)
 		}
 		if !fixedTag.MatchString(f.tag) {
-			f.draft.Notef("The tag %s looks like one that moves, and registry clean-up deletes a digest that has lost its tag. Recommended: add `retention: {}`, which needs push rights.", f.tag)
+			f.draft.Notef("The tag %s looks like one that moves, and registry clean-up deletes a digest that has lost its tag. "+
+				"Recommended: add `retention: {}`, which needs push rights.", f.tag)
 		}
 		if isLoopback(f.repository.Host) {
 			f.draft.Registry().Insecure = true

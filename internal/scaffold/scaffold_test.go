@@ -33,14 +33,19 @@ func TestEachImageOfANamespaceGetsOneTrack(t *testing.T) {
 		leftOut   string
 	}{
 		"spellings of one image": {
-			[]scaffold.Workload{deployment("dev", "a", "nginx", "nginx:latest"+digest), deployment("dev", "b", "docker.io/library/nginx:latest")},
+			[]scaffold.Workload{deployment("dev", "a", "nginx", "nginx:latest"+digest),
+				deployment("dev", "b", "docker.io/library/nginx:latest")},
 			[]string{"dev/nginx nginx:latest a b"}, "",
 		},
-		"two tags":         {[]scaffold.Workload{deployment("dev", "a", "app:v2", "app:V_1")}, []string{"dev/app-v-1 app:V_1 a", "dev/app-v2 app:v2 a"}, ""},
-		"two repositories": {[]scaffold.Workload{deployment("dev", "a", "x/app:1", "y/app:1")}, []string{"dev/app-1 x/app:1 a", "dev/app-1-2 y/app:1 a"}, ""},
-		"two namespaces":   {[]scaffold.Workload{deployment("prod", "a", "app:1"), deployment("dev", "a", "app:1")}, []string{"dev/app app:1 a", "prod/app app:1 a"}, ""},
-		"no tag":           {[]scaffold.Workload{deployment("dev", "a", "app"+digest, "other:1")}, []string{"dev/other other:1 a"}, "no tag to follow"},
-		"another's":        {[]scaffold.Workload{owned}, nil, "Cluster db controls it"},
+		"two tags": {[]scaffold.Workload{deployment("dev", "a", "app:v2", "app:V_1")},
+			[]string{"dev/app-v-1 app:V_1 a", "dev/app-v2 app:v2 a"}, ""},
+		"two repositories": {[]scaffold.Workload{deployment("dev", "a", "x/app:1", "y/app:1")},
+			[]string{"dev/app-1 x/app:1 a", "dev/app-1-2 y/app:1 a"}, ""},
+		"two namespaces": {[]scaffold.Workload{deployment("prod", "a", "app:1"), deployment("dev", "a", "app:1")},
+			[]string{"dev/app app:1 a", "prod/app app:1 a"}, ""},
+		"no tag": {[]scaffold.Workload{deployment("dev", "a", "app"+digest, "other:1")}, []string{"dev/other other:1 a"},
+			"no tag to follow"},
+		"another's": {[]scaffold.Workload{owned}, nil, "Cluster db controls it"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			set := scaffold.ForWorkloads(test.workloads)
@@ -55,7 +60,8 @@ func TestEachImageOfANamespaceGetsOneTrack(t *testing.T) {
 			if diff := cmp.Diff(test.want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
-			if leftOut := strings.Join(set.LeftOut, ""); !strings.Contains(leftOut, test.leftOut) || (leftOut == "") != (test.leftOut == "") {
+			if leftOut := strings.Join(set.LeftOut, ""); !strings.Contains(leftOut, test.leftOut) ||
+				(leftOut == "") != (test.leftOut == "") {
 				t.Errorf("left out %q, want %q", leftOut, test.leftOut)
 			}
 		})
@@ -83,7 +89,8 @@ func TestDraftsWarnOfWhatWouldSurprise(t *testing.T) {
 	argo.Annotations = map[string]string{"argocd.argoproj.io/tracking-id": "apps"}
 	always.Pod.Containers[0].ImagePullPolicy = corev1.PullAlways
 	for want, w := range map[string]scaffold.Workload{
-		"Flux applies": flux, "Argo CD applies": argo, "pullPolicy: IfNotPresent": always, "registry.endpoint": deployment("dev", "a", "localhost:5001/app:1.0.0"),
+		"Flux applies": flux, "Argo CD applies": argo, "pullPolicy: IfNotPresent": always,
+		"registry.endpoint": deployment("dev", "a", "localhost:5001/app:1.0.0"),
 	} {
 		if got := notesOn(w); !strings.Contains(got, want) {
 			t.Errorf("the notes are %q, want %q", got, want)
