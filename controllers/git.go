@@ -14,7 +14,8 @@ import (
 	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/gitops/forge"
 	"imagetrack.dev/imagetrack/internal/branch"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/schedule"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
 // gitReconciler delivers pins to Git, and owns git in status. Its key is a
@@ -63,7 +64,7 @@ func (r *gitReconciler) Reconcile(ctx context.Context, repository string) (ctrl.
 
 	due, err := r.syncGroups(ctx, repository, memory, tracks, false)
 	if errors.Is(err, errStaleCredentials) {
-		if tracks, err = r.tracks.list(ctx, "", byGitRepository, repository); err == nil {
+		if tracks, err = r.tracks.List(ctx, "", trackstore.ByGitRepository, repository); err == nil {
 			due, err = r.syncGroups(ctx, repository, memory, tracks, true)
 		}
 	}
@@ -85,23 +86,14 @@ func (r *gitReconciler) memoryOf(repository string) *repositoryMemory {
 // gather returns a repository's tracks once the pins that belong together are ready.
 func (r *gitReconciler) gather(ctx context.Context, repository string, pace *branch.Pace) ([]*v1alpha1.ImageTrack, error) {
 	for {
-		tracks, err := r.tracks.list(ctx, "", byGitRepository, repository)
+		tracks, err := r.tracks.List(ctx, "", trackstore.ByGitRepository, repository)
 		wait := pace.Wait(branch.BacklogOf(tracks), r.clock.Now())
 		if err != nil || wait == 0 {
 			return tracks, err
 		}
-		if err := pause(ctx, wait); err != nil {
+		if err := schedule.Sleep(ctx, wait); err != nil {
 			return nil, err
 		}
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
 	}
 }
 
@@ -135,9 +127,9 @@ func (p *branchPass) due() time.Time {
 	var holdOff time.Duration
 	for _, m := range p.members {
 		interval := m.left.interval
-		_, next := policy.Slot(p.repository, interval, now)
+		_, next := schedule.Slot(p.repository, interval, now)
 		if since := m.left.failingSince; !since.IsZero() {
-			next = now.Add(policy.Retry(since, interval, now))
+			next = now.Add(schedule.Retry(since, interval, now))
 		}
 		if p.again {
 			next = now.Add(time.Second)

@@ -14,7 +14,10 @@ import (
 	"imagetrack.dev/imagetrack/gitops/edit"
 	"imagetrack.dev/imagetrack/internal/branch"
 	"imagetrack.dev/imagetrack/internal/commitmsg"
+	"imagetrack.dev/imagetrack/internal/fault"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/secrets"
 )
 
 // member is a track during a pass over its repository.
@@ -61,7 +64,7 @@ type trackState struct {
 
 func stateOf(track *v1alpha1.ImageTrack) trackState {
 	state := trackState{version: track.ResourceVersion, interval: track.Spec.PollInterval()}
-	if c := failing(track, v1alpha1.ConditionGitSynced); c != nil {
+	if c := ledger.Failing(track, v1alpha1.ConditionGitSynced); c != nil {
 		state.failingSince = c.LastTransitionTime.Time
 	}
 	return state
@@ -117,10 +120,10 @@ func (r *gitReconciler) group(ctx context.Context, tracks []*v1alpha1.ImageTrack
 	for _, track := range tracks {
 		m := newMember(track)
 		members = append(members, m)
-		if m.claim == nil || track.DeletionTimestamp == nil && (track.Spec.Suspend || !policy.Observed(track)) {
+		if m.claim == nil || track.DeletionTimestamp == nil && (track.Spec.Suspend || !ledger.Observed(track)) {
 			continue
 		}
-		since := secretsSince(track, v1alpha1.ConditionGitSynced, now)
+		since := secrets.Since(track, v1alpha1.ConditionGitSynced, now)
 		if reload {
 			since = now
 		}
@@ -202,7 +205,7 @@ func (r *gitReconciler) commitStyle(ctx context.Context, track *v1alpha1.ImageTr
 	}
 	signer, err := gitops.SignerFromSecret(data)
 	if err != nil {
-		return style, fault{Reason: v1alpha1.ReasonInvalidKey, Message: fmt.Sprintf("secret %s/%s: %v", track.Namespace, spec.SigningKeyRef.Name, err)}
+		return style, fault.Error{Reason: v1alpha1.ReasonInvalidKey, Message: fmt.Sprintf("secret %s/%s: %v", track.Namespace, spec.SigningKeyRef.Name, err)}
 	}
 	style.signer = &signingKey{signer}
 	r.signers.Add(sum, style.signer)

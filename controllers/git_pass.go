@@ -12,7 +12,9 @@ import (
 	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/gitops/forge"
 	"imagetrack.dev/imagetrack/internal/branch"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/fault"
+	"imagetrack.dev/imagetrack/internal/ledger"
+	"imagetrack.dev/imagetrack/internal/schedule"
 )
 
 // errStaleCredentials asks for another pass with the Secrets read anew.
@@ -99,7 +101,7 @@ func (p *branchPass) sync(ctx context.Context) (err error) {
 			return nil
 		}
 		// Two writers that retried in step would collide again.
-		if err := pause(ctx, rand.N(time.Duration(race)*10*time.Millisecond)); err != nil {
+		if err := schedule.Sleep(ctx, rand.N(time.Duration(race)*10*time.Millisecond)); err != nil {
 			return err
 		}
 	}
@@ -149,7 +151,7 @@ func (p *branchPass) examine(ctx context.Context, m *member) error {
 	if err := p.respectUndo(ctx, m, survey); err != nil {
 		return err
 	}
-	if pin := policy.Deliverable(m.track); pin != nil && m.badStyle == nil && policy.Prepared(m.track, pin.Digest) {
+	if pin := ledger.Deliverable(m.track); pin != nil && m.badStyle == nil && ledger.Prepared(m.track, pin.Digest) {
 		m.want = pin
 	}
 	return nil
@@ -159,7 +161,7 @@ func (p *branchPass) examine(ctx context.Context, m *member) error {
 func unusable(track *v1alpha1.ImageTrack, survey *branch.Survey, branchName string) error {
 	switch {
 	case survey.MissingPath != "":
-		return fault{Reason: v1alpha1.ReasonPathNotFound, Message: fmt.Sprintf(
+		return fault.Error{Reason: v1alpha1.ReasonPathNotFound, Message: fmt.Sprintf(
 			"Branch %s has no YAML, JSON or Dockerfile at %q: correct git.paths, which start at the repository's root", branchName, survey.MissingPath)}
 	case len(survey.Places) > 0:
 		return nil
@@ -168,16 +170,16 @@ func unusable(track *v1alpha1.ImageTrack, survey *branch.Survey, branchName stri
 	case len(survey.Skipped) > 0:
 		return leftAlone(survey.Skipped[0])
 	default:
-		return fault{Reason: v1alpha1.ReasonNoMatch, Message: fmt.Sprintf(
+		return fault.Error{Reason: v1alpha1.ReasonNoMatch, Message: fmt.Sprintf(
 			"No file in branch %s refers to %s: add a reference with a tag that the track follows, or correct spec.image or git.paths", branchName, track.Spec.Image)}
 	}
 }
 
 func conflict(loss *branch.Loss) error {
-	return fault{Reason: v1alpha1.ReasonConflict, Message: fmt.Sprintf(
+	return fault.Error{Reason: v1alpha1.ReasonConflict, Message: fmt.Sprintf(
 		"%s:%d belongs to the older track %s: delete one of the two, or keep them apart with git.paths", loss.Path, loss.Line, loss.To)}
 }
 
 func leftAlone(place v1alpha1.SkippedPlace) error {
-	return fault{Reason: v1alpha1.ReasonNoMatch, Message: fmt.Sprintf("%s:%d was left alone: %s", place.File, place.Line, place.Message)}
+	return fault.Error{Reason: v1alpha1.ReasonNoMatch, Message: fmt.Sprintf("%s:%d was left alone: %s", place.File, place.Line, place.Message)}
 }

@@ -9,8 +9,9 @@ import (
 	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/internal/branch"
 	"imagetrack.dev/imagetrack/internal/commitmsg"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/metrics"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
 // maxSplits bounds how often a pass halves a refused commit to find the pins that the server accepts.
@@ -19,7 +20,7 @@ const maxSplits = 4
 // pushes reports whether the member's pin goes straight to the base branch.
 func (m *member) pushes() bool {
 	request := m.track.Spec.Git.PullRequest
-	return request == nil || request.Rollback == v1alpha1.RollbackPush && policy.IsReturn(m.track)
+	return request == nil || request.Rollback == v1alpha1.RollbackPush && ledger.IsReturn(m.track)
 }
 
 // push delivers the wanted pins in one commit for each commit style. It returns
@@ -93,7 +94,7 @@ func (p *branchPass) pushRef(ctx context.Context, update gitops.Update) error {
 
 // notePace tells the pace whether more pins arrived while these were being pushed.
 func (p *branchPass) notePace(ctx context.Context, pushed int) {
-	tracks, _ := p.tracks.list(ctx, "", byGitRepository, p.repository) // The pass has just listed them.
+	tracks, _ := p.tracks.List(ctx, "", trackstore.ByGitRepository, p.repository) // The pass has just listed them.
 	backlog := branch.BacklogOf(tracks)
 	p.memory.pace.Committed(backlog.Ready+backlog.Coming > pushed, p.clock.Now())
 }
@@ -145,7 +146,7 @@ func (m *member) describeChange(pin *v1alpha1.Pin, change branch.Change) commitm
 		Track: m.claim.Track, Image: m.rules.Image.Name, Files: change.Files,
 		Tag: pin.Tag, Digest: pin.Digest, OldTag: change.Old.Tag, OldDigest: change.Old.Digest,
 		Version: pin.Version, Revision: pin.Revision, Source: pin.Source,
-		Rollback: policy.IsReturn(m.track) && pin.Digest != policy.Delivered(m.track),
+		Rollback: ledger.IsReturn(m.track) && pin.Digest != ledger.DeliveredDigest(m.track),
 	}
 	if pin.Created != nil {
 		described.Created = pin.Created.Time

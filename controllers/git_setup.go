@@ -18,7 +18,8 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
 const (
@@ -42,24 +43,11 @@ func setupGit(mgr ctrl.Manager, s *shared, cacheDir string) error {
 			return logger.WithValues("repository", *repository)
 		}).
 		WatchesRawSource(source.TypedKind(mgr.GetCache(), &v1alpha1.ImageTrack{},
-			handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, track *v1alpha1.ImageTrack) []string { return gitRepositoryOf(track) }),
+			handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, track *v1alpha1.ImageTrack) []string { return trackstore.GitRepositoryOf(track) }),
 			predicate.TypedFuncs[*v1alpha1.ImageTrack]{UpdateFunc: func(e event.TypedUpdateEvent[*v1alpha1.ImageTrack]) bool {
 				return concernsGit(e.ObjectOld, e.ObjectNew)
 			}})).
 		Complete(r)
-}
-
-// gitRepositoryOf is a track's key in the Git reconciler's queue, if it has one.
-func gitRepositoryOf(track *v1alpha1.ImageTrack) []string {
-	if track.Spec.Git == nil {
-		return nil
-	}
-	repository, err := gitops.Identify(track.Spec.Git.URL)
-	if err != nil {
-		// The pass will report it.
-		repository = "invalid"
-	}
-	return []string{repository}
 }
 
 // concernsGit passes over the changes that cannot alter what Git should hold, such as a rollout's progress.
@@ -69,7 +57,7 @@ func concernsGit(old, current *v1alpha1.ImageTrack) bool {
 		before.ObservedGeneration != after.ObservedGeneration ||
 		before.LastHandledReconcileAt != after.LastHandledReconcileAt ||
 		!equality.Semantic.DeepEqual(before.Pin, after.Pin) ||
-		(policy.Deliverable(old) == nil) != (policy.Deliverable(current) == nil) ||
+		(ledger.Deliverable(old) == nil) != (ledger.Deliverable(current) == nil) ||
 		len(before.Rejected) != len(after.Rejected) ||
 		!slices.EqualFunc(before.Workloads, after.Workloads, func(a, b v1alpha1.WorkloadStatus) bool { return a.Prepared == b.Prepared })
 }

@@ -10,8 +10,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/fault"
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
 // record writes each member's git section and GitSynced, if they changed.
@@ -25,22 +27,22 @@ func (p *branchPass) record(ctx context.Context) error {
 		}
 	}
 	var writers errgroup.Group
-	writers.SetLimit(maxStatusWrites)
+	writers.SetLimit(trackstore.MaxWrites)
 	for _, m := range changed {
 		writers.Go(func() error {
 			defer p.release(m)
 			if errors.Is(m.err, errUnrecorded) {
-				return ignoreOutdated(m.err)
+				return trackstore.IgnoreOutdated(m.err)
 			}
 			generation := m.track.Generation
-			track, err := p.tracks.update(ctx, m.track, func(track *v1alpha1.ImageTrack) {
+			track, err := p.tracks.Update(ctx, m.track, func(track *v1alpha1.ImageTrack) {
 				p.recordMember(m, track, track.Generation == generation)
 			})
 			// A version that holds someone else's change too must not pass for one that this pass has seen.
 			if err == nil && !concernsGit(m.track, track) {
 				m.left = stateOf(track)
 			}
-			return ignoreOutdated(err)
+			return trackstore.IgnoreOutdated(err)
 		})
 	}
 	return writers.Wait()
@@ -56,7 +58,7 @@ func (p *branchPass) release(m *member) {
 
 // nothingToRecord spares most members of a large pass the copy and comparison of a whole track.
 func (p *branchPass) nothingToRecord(m *member) bool {
-	if m.err != nil || m.pushed != nil || len(m.notes) > 0 || policy.OpenPullRequest(m.track) != nil {
+	if m.err != nil || m.pushed != nil || len(m.notes) > 0 || ledger.OpenPullRequest(m.track) != nil {
 		return false
 	}
 	// Without those, recordMember touches only these two fields.
@@ -80,16 +82,16 @@ func (p *branchPass) recordMember(m *member, track *v1alpha1.ImageTrack, sameSpe
 		note(track)
 	}
 	if m.pushed != nil {
-		policy.RecordDelivery(track, m.pushed, p.clock.Now())
+		ledger.Enter(track, p.clock.Now(), ledger.Delivered{Pin: m.pushed})
 	}
 	if finding, known := p.finding(m); known && sameSpec {
-		policy.SetCondition(track, v1alpha1.ConditionGitSynced, finding, p.clock.Now())
+		ledger.SetCondition(track, v1alpha1.ConditionGitSynced, finding, p.clock.Now())
 	}
 }
 
-func (p *branchPass) finding(m *member) (finding policy.Finding, known bool) {
+func (p *branchPass) finding(m *member) (finding ledger.Finding, known bool) {
 	if m.err != nil {
-		return findingFor(m.err, v1alpha1.ReasonGitUnavailable), true
+		return fault.Explain(m.err, v1alpha1.ReasonGitUnavailable), true
 	}
 	if p.view == nil {
 		return finding, false
@@ -97,13 +99,13 @@ func (p *branchPass) finding(m *member) (finding policy.Finding, known bool) {
 	survey := p.view.Survey(m.claim)
 	switch {
 	case survey.Lost != nil:
-		return findingFor(conflict(survey.Lost), v1alpha1.ReasonConflict), true
+		return fault.Explain(conflict(survey.Lost), v1alpha1.ReasonConflict), true
 	case m.remark != "":
-		return policy.Succeeded(fmt.Sprintf("Branch %s was read; %s", p.tip.Branch, m.remark)), true
+		return ledger.Succeeded(fmt.Sprintf("Branch %s was read; %s", p.tip.Branch, m.remark)), true
 	case len(survey.Skipped) > 0:
-		return policy.Succeeded(fmt.Sprintf("Branch %s was read; status.git.skipped lists what was left alone", p.tip.Branch)), true
+		return ledger.Succeeded(fmt.Sprintf("Branch %s was read; status.git.skipped lists what was left alone", p.tip.Branch)), true
 	default:
-		return policy.Succeeded(fmt.Sprintf("Branch %s was read", p.tip.Branch)), true
+		return ledger.Succeeded(fmt.Sprintf("Branch %s was read", p.tip.Branch)), true
 	}
 }
 
@@ -125,8 +127,8 @@ func (p *branchPass) describe(m *member, track *v1alpha1.ImageTrack) {
 	if m.pushed != nil && m.repinned != nil {
 		git.Repinned = m.repinned
 	}
-	if request := policy.OpenPullRequest(track); request != nil && held.Digest != git.Digest && held.Digest == request.Digest {
-		policy.RecordDelivery(track, mergedPin(track, held), p.clock.Now())
+	if request := ledger.OpenPullRequest(track); request != nil && held.Digest != git.Digest && held.Digest == request.Digest {
+		ledger.Enter(track, p.clock.Now(), ledger.Delivered{Pin: mergedPin(track, held)})
 	}
 	git.Branch, git.Tag, git.Digest, git.Files, git.Skipped = p.tip.Branch, held.Tag, held.Digest, files, survey.Skipped
 }

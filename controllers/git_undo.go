@@ -13,8 +13,9 @@ import (
 	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/internal/branch"
 	"imagetrack.dev/imagetrack/internal/commitmsg"
+	"imagetrack.dev/imagetrack/internal/fault"
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // revertMessage recognises what git revert, the forges' revert buttons and people write.
@@ -22,7 +23,7 @@ var revertMessage = regexp.MustCompile(`(?im)^revert|\bthis reverts\b`)
 
 // writeNow stores something that must be on record before the branch is touched.
 func (p *branchPass) writeNow(ctx context.Context, m *member, change func(*v1alpha1.ImageTrack)) error {
-	track, err := p.tracks.update(ctx, m.track, change)
+	track, err := p.tracks.Update(ctx, m.track, change)
 	if err != nil {
 		return fmt.Errorf("%w: %w", errUnrecorded, err)
 	}
@@ -39,7 +40,9 @@ func (p *branchPass) adopt(ctx context.Context, m *member, survey *branch.Survey
 		found.Tag = m.rules.Image.Tag
 	}
 	// Nothing will replace a digest that is the pin already, so that can wait for the end of the pass.
-	adopt := func(track *v1alpha1.ImageTrack) { policy.Adopt(track, found.Tag, found.Digest, p.clock.Now()) }
+	adopt := func(track *v1alpha1.ImageTrack) {
+		ledger.Enter(track, p.clock.Now(), ledger.Adopted{Tag: found.Tag, Digest: found.Digest})
+	}
 	if pin := m.track.Status.Pin; pin != nil && !survey.Outdated(pin) {
 		m.notes = append(m.notes, adopt)
 		return nil
@@ -78,10 +81,8 @@ func (p *branchPass) respectUndo(ctx context.Context, m *member, survey *branch.
 	if reverted {
 		m.examined = true
 		return p.writeNow(ctx, m, func(track *v1alpha1.ImageTrack) {
-			if chosen != "" {
-				policy.AdoptEarlier(track, cmp.Or(survey.Holds(chosen).Tag, git.Tag), chosen, git.Digest, p.clock.Now())
-			}
-			policy.Revert(track, chosen, fmt.Sprintf("it was reverted in branch %s by commit %.12s", p.tip.Branch, p.tip.Commit), p.clock.Now())
+			why := fmt.Sprintf("it was reverted in branch %s by commit %.12s", p.tip.Branch, p.tip.Commit)
+			ledger.Enter(track, p.clock.Now(), ledger.Reverted{To: chosen, Tag: cmp.Or(survey.Holds(chosen).Tag, git.Tag), From: git.Digest, Why: why})
 			p.describe(m, track)
 		})
 	}
@@ -97,7 +98,7 @@ func askedFor(m *member, digest image.Digest, commits []gitops.CommitInfo) bool 
 	if digest == "" {
 		return false
 	}
-	if request := policy.OpenPullRequest(m.track); request != nil && request.Digest == digest {
+	if request := ledger.OpenPullRequest(m.track); request != nil && request.Digest == digest {
 		return true
 	}
 	for _, commit := range commits {
@@ -114,7 +115,7 @@ func (p *branchPass) revertedTo(m *member, replacements []image.Digest, commits 
 	status := &m.track.Status
 	unknown := slices.Clone(replacements)
 	for _, entry := range status.History {
-		if slices.Contains(replacements, entry.Digest) && policy.IsRevert(m.track, status.Git.Digest, entry.Digest) {
+		if slices.Contains(replacements, entry.Digest) && ledger.IsRevert(m.track, status.Git.Digest, entry.Digest) {
 			return entry.Digest, true, nil
 		}
 		unknown = slices.DeleteFunc(unknown, func(digest image.Digest) bool {
@@ -158,11 +159,11 @@ func (p *branchPass) declaresRevert(m *member, commits []gitops.CommitInfo) (boo
 }
 
 func (p *branchPass) countRepin(m *member) error {
-	times, allowed := policy.Repin(m.track.Status.Git.Repinned, p.clock.Now())
+	times, allowed := ledger.Repin(m.track.Status.Git.Repinned, p.clock.Now())
 	if !allowed {
 		// Status goes on naming the commit that delivered the pin, so each pass comes to this verdict.
 		m.unjudged = true
-		return fault{Reason: v1alpha1.ReasonConflict, Message: fmt.Sprintf(
+		return fault.Error{Reason: v1alpha1.ReasonConflict, Message: fmt.Sprintf(
 			"Something keeps removing the pin from branch %s: pin the source that the files are generated from, or stop the other writer, then request a reconcile", p.tip.Branch)}
 	}
 	m.repinned = times

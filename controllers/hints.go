@@ -13,6 +13,7 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
 // RequestPolls asks every track that follows a pushed tag to poll now. An empty
@@ -22,7 +23,7 @@ func RequestPolls(ctx context.Context, c client.Client, host, path, tag string) 
 	var failures error
 	for _, path := range []string{path, "library/" + path} {
 		var tracks v1alpha1.ImageTrackList
-		if err := c.List(ctx, &tracks, client.MatchingFields{byImagePath: path}); err != nil {
+		if err := c.List(ctx, &tracks, client.MatchingFields{trackstore.ByImagePath: path}); err != nil {
 			return err
 		}
 		for i := range tracks.Items {

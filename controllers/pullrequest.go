@@ -10,8 +10,10 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/gitops/forge"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/fault"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/proposal"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
 // maxSteps is more than the longest way to rest: withdrawing one request and opening the next.
@@ -42,7 +44,7 @@ type proposalPass struct {
 // propose opens, updates and closes the pull requests of the group's members.
 func (p *branchPass) propose(ctx context.Context) {
 	proposing := slices.DeleteFunc(slices.Clone(p.members), func(m *member) bool {
-		return m.track.Spec.Git.PullRequest == nil && policy.OpenPullRequest(m.track) == nil
+		return m.track.Spec.Git.PullRequest == nil && ledger.OpenPullRequest(m.track) == nil
 	})
 	if len(proposing) == 0 {
 		return
@@ -71,7 +73,7 @@ func (p *branchPass) propose(ctx context.Context) {
 	}
 	// Status has room for one request, so a track leaves its old one first.
 	for _, m := range proposing {
-		if open := policy.OpenPullRequest(m.track); open != nil && open.Branch != "" && open.Branch != p.branchOf(m) {
+		if open := ledger.OpenPullRequest(m.track); open != nil && open.Branch != "" && open.Branch != p.branchOf(m) {
 			visit(m, open.Branch)
 		}
 	}
@@ -127,7 +129,7 @@ func (r *proposalPass) run(ctx context.Context, first *member, neighbours []*mem
 		}
 		err = cmp.Or(r.report(ctx, applied, rested), err)
 	}
-	if errors.Is(err, errAgain) || errors.Is(err, gitops.ErrMoved) || errors.Is(err, errOutdated) {
+	if errors.Is(err, errAgain) || errors.Is(err, gitops.ErrMoved) || errors.Is(err, trackstore.ErrOutdated) {
 		r.again, err = true, nil
 	}
 	if err == nil {
@@ -148,7 +150,7 @@ func (r *proposalPass) run(ctx context.Context, first *member, neighbours []*mem
 func (r *proposalPass) enlist(neighbours []*member) {
 	for _, m := range neighbours {
 		recorded := (proposal.Member{Track: m.track}).Status(r.facts.Branch) != nil
-		if recorded && policy.OpenPullRequest(m.track) != nil || r.mayPropose(m) {
+		if recorded && ledger.OpenPullRequest(m.track) != nil || r.mayPropose(m) {
 			r.tracks = append(r.tracks, m)
 		}
 	}
@@ -177,7 +179,7 @@ func (r *proposalPass) describeMembers() {
 			for _, place := range survey.Places {
 				described.Places = append(described.Places, proposal.Place{File: place.Path, Tag: place.Ref.Tag, Digest: place.Ref.Digest})
 			}
-			pin, open := policy.Deliverable(m.track), policy.OpenPullRequest(m.track)
+			pin, open := ledger.Deliverable(m.track), ledger.OpenPullRequest(m.track)
 			elsewhere := open != nil && open.Branch != "" && open.Branch != r.facts.Branch
 			if m.err == nil && m.want != nil && pin != nil && pin.Digest == m.want.Digest && !m.pushes() && !elsewhere && survey.Outdated(pin) {
 				described.Want = pin
@@ -230,22 +232,22 @@ func (r *proposalPass) report(ctx context.Context, applied proposal.Extras, rest
 		if !r.inGroup[m] && (described.Left || !r.facts.Holds(described)) {
 			continue
 		}
-		open := policy.OpenPullRequest(m.track)
+		open := ledger.OpenPullRequest(m.track)
 		err := r.store(ctx, m, func(track *v1alpha1.ImageTrack) {
 			if !r.inOthersHands() {
 				r.facts.Report(described, track, applied)
-			} else if open := policy.OpenPullRequest(track); described.Left && open != nil && open.Branch == r.facts.Branch {
+			} else if open := ledger.OpenPullRequest(track); described.Left && open != nil && open.Branch == r.facts.Branch {
 				track.Status.Git.PullRequest = nil
 			}
 		})
 		if err != nil {
 			return err
 		}
-		if open != nil && policy.OpenPullRequest(m.track) == nil && r.facts.Strands(described) {
-			r.branchPass.tracks.tell(ctx, m.track, policy.LeftOpen(open.URL, errEdited.Error()))
+		if open != nil && ledger.OpenPullRequest(m.track) == nil && r.facts.Strands(described) {
+			r.branchPass.tracks.Tell(ctx, m.track, ledger.LeftOpen(open.URL, errEdited.Error()))
 		}
 		if obstacle := r.facts.Obstacle(described); rested && obstacle != nil && r.inGroup[m] && m.err == nil {
-			m.err = fault(*obstacle)
+			m.err = fault.Error(*obstacle)
 		}
 	}
 	return nil
@@ -257,7 +259,7 @@ func (r *proposalPass) store(ctx context.Context, m *member, change func(*v1alph
 	err := r.writeNow(ctx, m, change)
 	r.again = r.again || concernsGit(before, m.track)
 	if before.DeletionTimestamp != nil {
-		return ignoreOutdated(err)
+		return trackstore.IgnoreOutdated(err)
 	}
 	return err
 }

@@ -9,7 +9,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops/forge"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/proposal"
 )
 
@@ -32,13 +32,13 @@ func (r *proposalPass) forgeSpec(first *member) *v1alpha1.PullRequest {
 			return spec
 		}
 	}
-	return &v1alpha1.PullRequest{Provider: v1alpha1.ForgeProvider(forge.ProviderOf(policy.OpenPullRequest(first.track).URL))}
+	return &v1alpha1.PullRequest{Provider: v1alpha1.ForgeProvider(forge.ProviderOf(ledger.OpenPullRequest(first.track).URL))}
 }
 
 // keepTrying handles a failure for a track without git.pullRequest, which is no
 // fault of that track: it sits out a short outage, and otherwise gives the request up.
 func (r *proposalPass) keepTrying(ctx context.Context, m *member, cause error) error {
-	if policy.OpenPullRequest(m.track) == nil {
+	if ledger.OpenPullRequest(m.track) == nil {
 		return nil
 	}
 	if now := r.clock.Now(); r.memo != nil && mayPass(cause) {
@@ -62,14 +62,14 @@ func mayPass(err error) bool {
 
 // forgetRequest takes a track's open request out of its status. A cause says why the request stays open.
 func (r *proposalPass) forgetRequest(ctx context.Context, m *member, cause error) error {
-	page := policy.OpenPullRequest(m.track).URL
+	page := ledger.OpenPullRequest(m.track).URL
 	err := r.store(ctx, m, func(track *v1alpha1.ImageTrack) {
-		if open := policy.OpenPullRequest(track); open != nil && open.URL == page {
+		if open := ledger.OpenPullRequest(track); open != nil && open.URL == page {
 			track.Status.Git.PullRequest = nil
 		}
 	})
 	if err == nil && cause != nil {
-		r.branchPass.tracks.tell(ctx, m.track, policy.LeftOpen(page, cause.Error()))
+		r.branchPass.tracks.Tell(ctx, m.track, ledger.LeftOpen(page, cause.Error()))
 	}
 	return err
 }
@@ -78,7 +78,7 @@ func (r *proposalPass) forgetRequest(ctx context.Context, m *member, cause error
 func (r *proposalPass) leaveOtherRepositories(ctx context.Context) error {
 	moved := false
 	for _, m := range r.tracks {
-		open := policy.OpenPullRequest(m.track)
+		open := ledger.OpenPullRequest(m.track)
 		if !r.inGroup[m] || open == nil || open.Branch != r.facts.Branch {
 			continue
 		}

@@ -10,7 +10,7 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/gitops/forge"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/proposal"
 )
 
@@ -126,14 +126,14 @@ func (r *proposalPass) settle(ctx context.Context) error {
 		}
 		err = r.store(ctx, m, func(track *v1alpha1.ImageTrack) {
 			// Once status no longer has the request open, nothing else would tell its merge from a revert.
-			if !described.Unknown && !described.Left && !m.unjudged && policy.OpenPullRequest(track) != nil {
+			if !described.Unknown && !described.Left && !m.unjudged && ledger.OpenPullRequest(track) != nil {
 				r.describe(m, track)
 			}
 			r.facts.Settled(described, track, r.clock.Now())
 			if undone != nil && track.Status.Git != nil {
 				git := track.Status.Git
 				git.Tag, git.Digest, git.Commit = undone.Tag, undone.Digest, r.facts.Request.Merge
-				policy.RecordDelivery(track, undone, r.clock.Now())
+				ledger.Enter(track, r.clock.Now(), ledger.Delivered{Pin: undone})
 			}
 		})
 		if err != nil {

@@ -17,6 +17,7 @@ import (
 	"imagetrack.dev/imagetrack/internal/metrics"
 	"imagetrack.dev/imagetrack/internal/netguard"
 	"imagetrack.dev/imagetrack/internal/secrets"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
 // Options configure the reconcilers.
@@ -37,7 +38,7 @@ type shared struct {
 	client client.Client
 	// live reads from the API server.
 	live    client.Reader
-	tracks  *trackStore
+	tracks  *trackstore.Store
 	secrets *secrets.Store
 	guard   netguard.Guard
 	metrics *metrics.Metrics
@@ -63,11 +64,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		_ = s.client.List(ctx, &list, client.UnsafeDisableDeepCopy)
 		return list.Items
 	})
-	s.tracks = newTrackStore(s, newEventWriter(s.client, mgr.GetLogger()))
-	if err := errors.Join(mgr.Add(s.tracks.events), options.Metrics.Register(s.metrics)); err != nil {
+	s.tracks = trackstore.New(s.client, s.live, s.metrics, mgr.GetLogger())
+	if err := errors.Join(mgr.Add(s.tracks), options.Metrics.Register(s.metrics)); err != nil {
 		return err
 	}
-	if err := indexTracks(ctx, mgr.GetFieldIndexer()); err != nil {
+	if err := trackstore.Index(ctx, mgr.GetFieldIndexer()); err != nil {
 		return fmt.Errorf("watching ImageTracks: %w: check that the CRD is installed", err)
 	}
 	return errors.Join(setupTracks(mgr, s, options.CloudAuth), setupGit(mgr, s, options.CacheDir), setupWorkloads(mgr, s))

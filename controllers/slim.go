@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"hash/maphash"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,14 +16,13 @@ import (
 // tracks, so it keeps their labels, images, pull secrets and counts, and drops
 // the rest. Never write a cached workload back.
 func Slim() toolscache.TransformFunc {
-	texts := &recentTexts{seed: maphash.MakeSeed()}
 	return func(object any) (any, error) {
-		slim(object, texts)
+		slim(object)
 		return object, nil
 	}
 }
 
-func slim(object any, texts *recentTexts) {
+func slim(object any) {
 	if meta, ok := object.(metav1.Object); ok {
 		meta.SetManagedFields(nil)
 		var kept map[string]string
@@ -39,8 +37,6 @@ func slim(object any, texts *recentTexts) {
 		meta.SetAnnotations(kept)
 	}
 	switch w := object.(type) {
-	case *v1alpha1.ImageTrack:
-		texts.compact(w)
 	case *appsv1.Deployment:
 		w.Spec = appsv1.DeploymentSpec{Template: slimTemplate(&w.Spec.Template)}
 		w.Status.Conditions = nil

@@ -9,8 +9,11 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/fault"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/registry"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
 // trackReconciler decides each track's pin. It owns latest, candidates, pin and
@@ -21,7 +24,7 @@ type trackReconciler struct {
 }
 
 func (r *trackReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	track, err := r.tracks.get(ctx, request.NamespacedName)
+	track, err := r.tracks.Get(ctx, request.NamespacedName)
 	if track == nil {
 		return ctrl.Result{}, err
 	}
@@ -34,7 +37,7 @@ func (r *trackReconciler) Reconcile(ctx context.Context, request ctrl.Request) (
 		// then each try would conflict too, and load the API server that is behind.
 		return ctrl.Result{RequeueAfter: maxBackoff}, nil
 	case err != nil:
-		return ctrl.Result{}, ignoreOutdated(err)
+		return ctrl.Result{}, trackstore.IgnoreOutdated(err)
 	default:
 		return ctrl.Result{RequeueAfter: wait}, nil
 	}
@@ -64,12 +67,12 @@ func (r *trackReconciler) reconcile(ctx context.Context, track *v1alpha1.ImageTr
 	next, now := decision.Track, r.clock.Now()
 	next.Status.ObservedGeneration = track.Generation
 	found.record(next, now)
-	policy.SetCondition(next, v1alpha1.ConditionResolved, poll.finding(), now)
+	ledger.SetCondition(next, v1alpha1.ConditionResolved, poll.finding(), now)
 	// Digests are held before status lets anyone deliver them.
 	if err := poll.retain(ctx, next); err != nil {
 		return 0, err
 	}
-	if next, err = r.tracks.write(ctx, track, next); err != nil {
+	if next, err = r.tracks.Write(ctx, track, next); err != nil {
 		return 0, err
 	}
 	if err := r.clearCommands(ctx, next, decision.Warnings); err != nil {
@@ -83,8 +86,8 @@ func (r *trackReconciler) standStill(ctx context.Context, track *v1alpha1.ImageT
 	next := track.DeepCopy()
 	next.Status.ObservedGeneration = track.Generation
 	if invalid != nil {
-		policy.SetCondition(next, v1alpha1.ConditionResolved, findingFor(invalid, v1alpha1.ReasonInvalidSpec), r.clock.Now())
+		ledger.SetCondition(next, v1alpha1.ConditionResolved, fault.Explain(invalid, v1alpha1.ReasonInvalidSpec), r.clock.Now())
 	}
-	_, err := r.tracks.write(ctx, track, next)
+	_, err := r.tracks.Write(ctx, track, next)
 	return err
 }

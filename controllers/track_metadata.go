@@ -12,7 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
 // withdrawalGrace is how long a deleted track waits for its pull request to be
@@ -35,11 +37,11 @@ func (r *trackReconciler) finalize(ctx context.Context, track *v1alpha1.ImageTra
 	if !controllerutil.ContainsFinalizer(track, v1alpha1.Finalizer) || len(track.Status.Workloads) > 0 {
 		return 0, nil
 	}
-	if request := policy.OpenPullRequest(track); request != nil {
+	if request := ledger.OpenPullRequest(track); request != nil {
 		if wait := withdrawalWait(track, r.clock.Now()); wait > 0 {
 			return wait, nil
 		}
-		r.tracks.tell(ctx, track, policy.LeftOpen(request.URL, "the track is deleted, and its forge was not reached in time"))
+		r.tracks.Tell(ctx, track, ledger.LeftOpen(request.URL, "the track is deleted, and its forge was not reached in time"))
 	}
 	_, err = r.patchFinalizer(ctx, track, controllerutil.RemoveFinalizer)
 	return 0, err
@@ -49,7 +51,7 @@ func (r *trackReconciler) finalize(ctx context.Context, track *v1alpha1.ImageTra
 // grace may have passed while no operator ran, so one attempt is awaited in any case.
 func withdrawalWait(track *v1alpha1.ImageTrack, now time.Time) time.Duration {
 	_, invalid := policy.Compile(&track.Spec)
-	attempt := policy.Condition(track, v1alpha1.ConditionGitSynced)
+	attempt := ledger.Condition(track, v1alpha1.ConditionGitSynced)
 	if invalid == nil && track.Spec.Git != nil && (attempt == nil || attempt.ObservedGeneration < track.Generation) {
 		return withdrawalGrace
 	}
@@ -58,7 +60,7 @@ func withdrawalWait(track *v1alpha1.ImageTrack, now time.Time) time.Duration {
 
 // clearCommands removes the approve and reject annotations, which status now records.
 func (r *trackReconciler) clearCommands(ctx context.Context, track *v1alpha1.ImageTrack, warnings []string) error {
-	if !hasCommand(track) {
+	if !ledger.HasCommand(track) {
 		return nil
 	}
 	// The patch is spelled out: one computed from a cached track, which lacks
@@ -69,15 +71,9 @@ func (r *trackReconciler) clearCommands(ctx context.Context, track *v1alpha1.Ima
 		return client.IgnoreNotFound(err)
 	}
 	for _, warning := range warnings {
-		r.tracks.tell(ctx, track, policy.Event{Finding: policy.Finding{Reason: policy.EventIgnored, Message: warning}, Warning: true})
+		r.tracks.Tell(ctx, track, ledger.Event{Finding: ledger.Finding{Reason: ledger.EventIgnored, Message: warning}, Warning: true})
 	}
 	return nil
-}
-
-func hasCommand(track *v1alpha1.ImageTrack) bool {
-	_, approve := track.Annotations[v1alpha1.AnnotationApprove]
-	_, reject := track.Annotations[v1alpha1.AnnotationReject]
-	return approve || reject
 }
 
 func (r *trackReconciler) patchFinalizer(ctx context.Context, track *v1alpha1.ImageTrack, change func(client.Object, string) bool) (*v1alpha1.ImageTrack, error) {
@@ -85,7 +81,7 @@ func (r *trackReconciler) patchFinalizer(ctx context.Context, track *v1alpha1.Im
 	change(changed, v1alpha1.Finalizer)
 	err := r.client.Patch(ctx, changed, client.MergeFromWithOptions(track, client.MergeFromWithOptimisticLock{}))
 	if apierrors.IsNotFound(err) {
-		return nil, errOutdated
+		return nil, trackstore.ErrOutdated
 	}
 	return changed, err
 }

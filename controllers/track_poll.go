@@ -12,9 +12,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/fault"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/registry"
+	"imagetrack.dev/imagetrack/internal/schedule"
+	"imagetrack.dev/imagetrack/internal/secrets"
 )
 
 const (
@@ -53,29 +57,17 @@ type poll struct {
 func (r *trackReconciler) newPoll(track *v1alpha1.ImageTrack, rules policy.Rules, pods []*corev1.PodSpec) *poll {
 	p := &poll{trackReconciler: r, track: track, rules: rules, pods: pods, now: r.clock.Now()}
 	interval := track.Spec.PollInterval()
-	p.since, p.due = policy.Slot(rules.ID(), interval, p.now)
-	p.deepSince, _ = policy.Slot(rules.ID(), min(deepCheckIntervals*interval, maxDeepCheckPeriod), p.now)
-	p.secretsSince = secretsSince(track, v1alpha1.ConditionResolved, p.now)
+	p.since, p.due = schedule.Slot(rules.ID(), interval, p.now)
+	p.deepSince, _ = schedule.Slot(rules.ID(), min(deepCheckIntervals*interval, maxDeepCheckPeriod), p.now)
+	p.secretsSince = secrets.Since(track, v1alpha1.ConditionResolved, p.now)
 	// Whoever has replaced the pin in a template may just have pushed the tag.
-	if lost := lastRepinned(track); lost.After(p.since) {
-		p.since = slices.MinFunc([]time.Time{lost, p.now}, time.Time.Compare)
+	if ledger.Unrecognised(track) {
+		p.since = p.now
 	}
-	if policy.Requested(track) || hasCommand(track) || !policy.Observed(track) {
+	if ledger.Requested(track) || ledger.HasCommand(track) || !ledger.Observed(track) {
 		p.since, p.deepSince, p.secretsSince = p.now, p.now, p.now
 	}
 	return p
-}
-
-// lastRepinned is the end of the second in which a template was last found to have lost the pin.
-func lastRepinned(track *v1alpha1.ImageTrack) (last time.Time) {
-	for i := range track.Status.Workloads {
-		for _, at := range track.Status.Workloads[i].Repinned {
-			if end := at.Add(time.Second); end.After(last) {
-				last = end
-			}
-		}
-	}
-	return last
 }
 
 // decide looks the tag up, and answers the policy's questions until it has decided.
@@ -170,7 +162,7 @@ func (p *poll) answer(ctx context.Context, question policy.Question) policy.Answ
 // checkPullable returns registry.ErrNotFound for a digest that is gone and could not be restored.
 func (p *poll) checkPullable(ctx context.Context, digest image.Digest) error {
 	deepSince := p.deepSince
-	if slices.Contains(p.track.Status.Missing, digest) || !slices.Contains(policy.InUse(p.track), digest) {
+	if slices.Contains(p.track.Status.Missing, digest) || !slices.Contains(ledger.InUse(p.track), digest) {
 		deepSince = p.since
 	}
 	whole, err := p.registry.Exists(ctx, p.access, digest, p.since)
@@ -195,11 +187,11 @@ func buildFrom(details registry.Details) v1alpha1.Build {
 	return build
 }
 
-func (p *poll) finding() policy.Finding {
+func (p *poll) finding() ledger.Finding {
 	if p.err != nil {
-		return findingFor(p.err, v1alpha1.ReasonRegistryUnavailable)
+		return fault.Explain(p.err, v1alpha1.ReasonRegistryUnavailable)
 	}
-	return policy.Succeeded("The registry answers")
+	return ledger.Succeeded("The registry answers")
 }
 
 // wait is the time until the next poll, retry or opening of a gate.
@@ -208,11 +200,11 @@ func (p *poll) wait(track *v1alpha1.ImageTrack, wake, now time.Time) time.Durati
 	if !wake.IsZero() {
 		wait = min(wait, wake.Sub(now))
 	}
-	if c := failing(track, v1alpha1.ConditionResolved); c != nil && c.Reason != v1alpha1.ReasonTagNotFound {
-		wait = max(min(wait, policy.Retry(c.LastTransitionTime.Time, track.Spec.PollInterval(), now)), registry.RetryAfter(p.err))
+	if c := ledger.Failing(track, v1alpha1.ConditionResolved); c != nil && c.Reason != v1alpha1.ReasonTagNotFound {
+		wait = max(min(wait, schedule.Retry(c.LastTransitionTime.Time, track.Spec.PollInterval(), now)), registry.RetryAfter(p.err))
 	}
-	if c := failing(track, v1alpha1.ConditionRetained); c != nil && p.err == nil {
-		wait = min(wait, policy.Retry(c.LastTransitionTime.Time, track.Spec.PollInterval(), now))
+	if c := ledger.Failing(track, v1alpha1.ConditionRetained); c != nil && p.err == nil {
+		wait = min(wait, schedule.Retry(c.LastTransitionTime.Time, track.Spec.PollInterval(), now))
 	}
 	return max(wait, time.Millisecond)
 }

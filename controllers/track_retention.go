@@ -7,7 +7,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/registry"
 )
 
@@ -24,14 +24,14 @@ func (p *poll) retain(ctx context.Context, next *v1alpha1.ImageTrack) error {
 	}
 	// A broken mirror must not keep the source's digests from being held.
 	mirror, mirrorErr := p.mirrorAccess(ctx)
-	wanted := registry.Retention{Owner: p.owner(), Digests: policy.ToRetain(next), Mirror: mirror}
-	if policy.Requested(p.track) {
+	wanted := registry.Retention{Owner: p.owner(), Digests: ledger.ToRetain(next), Mirror: mirror}
+	if ledger.Requested(p.track) {
 		wanted.NotBefore = p.now
 	}
 	lost, err := p.registry.Retain(ctx, p.access, wanted)
 	for _, digest := range lost {
 		// A rejected build may have been deleted on purpose.
-		if !policy.Rejected(next, digest) {
+		if !ledger.IsRejected(next, digest) {
 			_ = p.restore(ctx, digest) // It notes in unrestored what a person must mend, and the next pass tries again.
 		}
 	}
@@ -39,11 +39,11 @@ func (p *poll) retain(ctx context.Context, next *v1alpha1.ImageTrack) error {
 	if errors.Is(err, registry.ErrBusy) || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}
-	finding := policy.Succeeded("The digests in use, those that wait and the earlier pins are held by tags")
+	finding := ledger.Succeeded("The digests in use, those that wait and the earlier pins are held by tags")
 	if err != nil {
-		finding = policy.Finding{Reason: v1alpha1.ReasonRetentionFailed, Message: "Pins are not safe from registry clean-up: " + err.Error()}
+		finding = ledger.Finding{Reason: v1alpha1.ReasonRetentionFailed, Message: "Pins are not safe from registry clean-up: " + err.Error()}
 	}
-	policy.SetCondition(next, v1alpha1.ConditionRetained, finding, p.clock.Now())
+	ledger.SetCondition(next, v1alpha1.ConditionRetained, finding, p.clock.Now())
 	return nil
 }
 
@@ -73,8 +73,8 @@ func (p *poll) restore(ctx context.Context, digest image.Digest) error {
 		p.unrestored = fmt.Errorf("restoring %s from the mirror: %w", digest.Short(), err)
 		return registry.ErrNotFound
 	}
-	p.tracks.tell(ctx, p.track, policy.Event{Warning: true, Finding: policy.Finding{
-		Reason:  policy.EventRestored,
+	p.tracks.Tell(ctx, p.track, ledger.Event{Warning: true, Finding: ledger.Finding{
+		Reason:  ledger.EventRestored,
 		Message: fmt.Sprintf("%s had vanished from the registry, and was copied back from %s", digest.Short(), mirror.Repository),
 	}})
 	return nil

@@ -16,8 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/registry"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 	"imagetrack.dev/imagetrack/internal/workload"
 )
 
@@ -59,7 +60,7 @@ func backoff[Key comparable]() workqueue.TypedRateLimiter[Key] {
 // trackEvents queues a track at every change, also of its status: a rejection or
 // an adoption by another reconciler can move the pin. Such a pass costs no
 // request, as look-ups are shared within an interval.
-func trackEvents(tracks *trackStore) handler.TypedEventHandler[*v1alpha1.ImageTrack, ctrl.Request] {
+func trackEvents(tracks *trackstore.Store) handler.TypedEventHandler[*v1alpha1.ImageTrack, ctrl.Request] {
 	request := func(track *v1alpha1.ImageTrack) ctrl.Request {
 		return ctrl.Request{NamespacedName: client.ObjectKeyFromObject(track)}
 	}
@@ -67,7 +68,7 @@ func trackEvents(tracks *trackStore) handler.TypedEventHandler[*v1alpha1.ImageTr
 	return handler.TypedFuncs[*v1alpha1.ImageTrack, ctrl.Request]{
 		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[*v1alpha1.ImageTrack], queue trackQueue) {
 			track := e.Object
-			if !e.IsInInitialList || !policy.Observed(track) || policy.Requested(track) || hasCommand(track) || track.DeletionTimestamp != nil {
+			if !e.IsInInitialList || !ledger.Observed(track) || ledger.Requested(track) || ledger.HasCommand(track) || track.DeletionTimestamp != nil {
 				queue.Add(request(track))
 				return
 			}
@@ -75,7 +76,7 @@ func trackEvents(tracks *trackStore) handler.TypedEventHandler[*v1alpha1.ImageTr
 			queue.AddAfter(request(track), delay%track.Spec.PollInterval())
 		},
 		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[*v1alpha1.ImageTrack], queue trackQueue) {
-			tracks.seen(e.ObjectNew)
+			tracks.Seen(e.ObjectNew)
 			if e.ObjectOld.ResourceVersion != e.ObjectNew.ResourceVersion {
 				queue.Add(request(e.ObjectNew))
 			}
@@ -90,7 +91,7 @@ func (r *trackReconciler) tracksWanting(kind v1alpha1.WorkloadKind) handler.MapF
 	return func(ctx context.Context, object client.Object) (requests []ctrl.Request) {
 		for _, name := range []string{object.GetName(), "*"} {
 			// The cache has synced before any handler runs, so listing cannot fail.
-			tracks, _ := r.tracks.list(ctx, object.GetNamespace(), byWantedWorkload, workloadID(kind, name))
+			tracks, _ := r.tracks.List(ctx, object.GetNamespace(), trackstore.ByWantedWorkload, trackstore.WorkloadID(kind, name))
 			for _, track := range tracks {
 				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(track)})
 			}

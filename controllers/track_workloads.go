@@ -17,8 +17,10 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/rollout"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 	"imagetrack.dev/imagetrack/internal/workload"
 )
 
@@ -40,7 +42,7 @@ type foundWorkloads struct {
 	entries []v1alpha1.WorkloadStatus
 	pods    []*corev1.PodSpec
 	// fault is about the first entry of the spec that picks none.
-	fault *policy.Finding
+	fault *ledger.Finding
 }
 
 func (r *trackReconciler) findWorkloads(ctx context.Context, track *v1alpha1.ImageTrack, rules policy.Rules) (foundWorkloads, error) {
@@ -103,32 +105,32 @@ func runsImage(track *v1alpha1.ImageTrack, rules policy.Rules, pod *corev1.PodSp
 	})
 }
 
-func unmatched(track *v1alpha1.ImageTrack, wanted v1alpha1.WorkloadSelector, exists bool) *policy.Finding {
-	what := workloadID(wanted.Kind, wanted.Name)
+func unmatched(track *v1alpha1.ImageTrack, wanted v1alpha1.WorkloadSelector, exists bool) *ledger.Finding {
+	what := trackstore.WorkloadID(wanted.Kind, wanted.Name)
 	if wanted.Selector != nil {
 		what = fmt.Sprintf("%s with the labels %s", wanted.Kind, metav1.FormatLabelSelector(wanted.Selector))
 	}
 	if !exists {
-		return &policy.Finding{Reason: v1alpha1.ReasonWorkloadNotFound,
+		return &ledger.Finding{Reason: v1alpha1.ReasonWorkloadNotFound,
 			Message: fmt.Sprintf("There is no %s in namespace %s: create it, or correct spec.workloads", what, track.Namespace)}
 	}
-	return &policy.Finding{Reason: v1alpha1.ReasonNoMatch,
+	return &ledger.Finding{Reason: v1alpha1.ReasonNoMatch,
 		Message: fmt.Sprintf("No container of %s runs %s: give one that repository and a tag that the track follows, or correct spec.image", what, track.Spec.Image)}
 }
 
 // record enters the workloads that status lacks. The Workload reconciler fills
 // the entries, and removes each once it has released its workload.
 func (f foundWorkloads) record(track *v1alpha1.ImageTrack, now time.Time) {
-	finding := cmp.Or(f.fault, new(policy.Succeeded("Each entry of spec.workloads picks a workload that runs the image")))
+	finding := cmp.Or(f.fault, new(ledger.Succeeded("Each entry of spec.workloads picks a workload that runs the image")))
 	for _, entry := range f.entries {
 		switch entries := track.Status.Workloads; {
 		case rollout.Entry(track, entry.Kind, entry.Name) != nil:
 		case len(entries) < v1alpha1.MaxWorkloads:
 			track.Status.Workloads = append(entries, entry)
 		default:
-			finding = &policy.Finding{Reason: v1alpha1.ReasonLimitExceeded,
+			finding = &ledger.Finding{Reason: v1alpha1.ReasonLimitExceeded,
 				Message: fmt.Sprintf("More than %d workloads match, and the rest are left alone: split them over several tracks", v1alpha1.MaxWorkloads)}
 		}
 	}
-	policy.SetCondition(track, v1alpha1.ConditionWorkloadsFound, *finding, now)
+	ledger.SetCondition(track, v1alpha1.ConditionWorkloadsFound, *finding, now)
 }

@@ -13,8 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/rollout"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 	"imagetrack.dev/imagetrack/internal/workload"
 )
 
@@ -68,7 +69,7 @@ func (r *workloadReconciler) Reconcile(ctx context.Context, key workload.Key) (r
 }
 
 func (r *workloadReconciler) tracksOf(ctx context.Context, key workload.Key) ([]*v1alpha1.ImageTrack, error) {
-	tracks, err := r.tracks.list(ctx, key.Namespace, byWorkload, workloadID(key.Kind, key.Name))
+	tracks, err := r.tracks.List(ctx, key.Namespace, trackstore.ByWorkload, trackstore.WorkloadID(key.Kind, key.Name))
 	// The index can lag behind our own removal of an entry.
 	return slices.DeleteFunc(tracks, func(t *v1alpha1.ImageTrack) bool { return rollout.Entry(t, key.Kind, key.Name) == nil }), err
 }
@@ -113,8 +114,8 @@ func (r *workloadReconciler) record(ctx context.Context, reports []rollout.Repor
 	var errs []error
 	for i := range reports {
 		report := &reports[i]
-		_, err := r.tracks.update(ctx, report.Track, func(track *v1alpha1.ImageTrack) { report.Record(track, r.clock.Now()) })
-		errs = append(errs, ignoreOutdated(err))
+		_, err := r.tracks.Update(ctx, report.Track, func(track *v1alpha1.ImageTrack) { report.Record(track, r.clock.Now()) })
+		errs = append(errs, trackstore.IgnoreOutdated(err))
 	}
 	return errors.Join(errs...)
 }
@@ -138,7 +139,7 @@ func (r *workloadReconciler) announce(ctx context.Context, key workload.Key, ste
 	for i := range step.Reports {
 		report := &step.Reports[i]
 		tell := func(reason, message string, warning bool) {
-			r.tracks.tell(ctx, report.Track, policy.Event{Finding: policy.Finding{Reason: reason, Message: message}, Warning: warning})
+			r.tracks.Tell(ctx, report.Track, ledger.Event{Finding: ledger.Finding{Reason: reason, Message: message}, Warning: warning})
 		}
 		switch {
 		case report.Warning != "":

@@ -10,7 +10,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // FieldManager is the name under which commands write. Flux takes over, and then
@@ -45,7 +45,7 @@ func Approve(text string) Action {
 		if slices.Contains(track.Spec.Reject, digest) {
 			return nil, fmt.Errorf("spec.reject lists %s: remove it there", digest.Short())
 		}
-		goal := &Goal{Summary: "Approved " + digest.Short(), kind: approved, digest: digest, wasRejected: policy.Rejected(track, digest)}
+		goal := &Goal{Summary: "Approved " + digest.Short(), kind: approved, digest: digest, wasRejected: ledger.IsRejected(track, digest)}
 		addDigests(track, v1alpha1.AnnotationApprove, digest)
 		return goal, nil
 	}
@@ -86,7 +86,7 @@ func Rollback(to string, hold bool) Action {
 		}
 		delivered := slices.ContainsFunc(track.Status.History, func(e v1alpha1.HistoryEntry) bool { return e.Digest == digest })
 		if delivered {
-			newer = append(newer, policy.NewerThan(&track.Status, digest)...)
+			newer = append(newer, ledger.NewerThan(&track.Status, digest)...)
 		}
 		if !hold {
 			if err := canReturn(track, digest, delivered); err != nil {
@@ -94,7 +94,7 @@ func Rollback(to string, hold bool) Action {
 			}
 		}
 		goal := &Goal{Summary: "Returning to " + digest.Short(), kind: returned, digest: digest}
-		if policy.Rejected(track, digest) && !slices.Contains(track.Spec.Reject, digest) {
+		if ledger.IsRejected(track, digest) && !slices.Contains(track.Spec.Reject, digest) {
 			addDigests(track, v1alpha1.AnnotationApprove, digest)
 		}
 		if rejected := addDigests(track, v1alpha1.AnnotationReject, newer...); len(rejected) > 0 {
@@ -113,7 +113,7 @@ func rollbackTarget(track *v1alpha1.ImageTrack, to string) (image.Digest, error)
 	if to != "" {
 		return known(track, to)
 	}
-	if good := policy.GoodPins(track, policy.Delivered(track)); len(good) > 0 {
+	if good := ledger.GoodPins(track, ledger.DeliveredDigest(track)); len(good) > 0 {
 		return good[0].Digest, nil
 	}
 	return "", fmt.Errorf("there is no good earlier pin to return to: see %s, and pass --to DIGEST --hold", command("history", track))
@@ -123,7 +123,7 @@ func rollbackTarget(track *v1alpha1.ImageTrack, to string) (image.Digest, error)
 func canReturn(track *v1alpha1.ImageTrack, digest image.Digest, delivered bool) error {
 	forgiven := track.DeepCopy()
 	forgiven.Status.Rejected = nil
-	good := slices.ContainsFunc(policy.GoodPins(forgiven, ""), func(e v1alpha1.HistoryEntry) bool { return e.Digest == digest })
+	good := slices.ContainsFunc(ledger.GoodPins(forgiven, ""), func(e v1alpha1.HistoryEntry) bool { return e.Digest == digest })
 	switch {
 	case !delivered:
 		return fmt.Errorf("%s is not an earlier pin: see %s, or pass --hold to pin it all the same", digest.Short(), command("history", track))
@@ -186,7 +186,7 @@ func addDigests(track *v1alpha1.ImageTrack, key string, digests ...image.Digest)
 
 // Digests lists the digests that a track's status knows, each once.
 func Digests(track *v1alpha1.ImageTrack) []image.Digest {
-	digests := policy.InUse(track)
+	digests := ledger.InUse(track)
 	add := func(digest image.Digest) {
 		if !slices.Contains(digests, digest) {
 			digests = append(digests, digest)

@@ -11,7 +11,7 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/action"
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 func digestOf(digits string) image.Digest {
@@ -37,7 +37,7 @@ func apply(track *v1alpha1.ImageTrack, changes ...change) {
 	for _, change := range changes {
 		change(track)
 	}
-	policy.Summarize(track, metav1.Now().Time)
+	ledger.Settle(track, metav1.Now().Time)
 }
 
 func latest(digest image.Digest) change {
@@ -70,12 +70,14 @@ func waiting(gate string, digests ...image.Digest) change {
 
 func rejected(digest image.Digest) change {
 	return func(track *v1alpha1.ImageTrack) {
-		policy.Reject(track, digest, v1alpha1.RejectedByRevert, "it was reverted", metav1.Now().Time)
+		ledger.Enter(track, metav1.Now().Time, ledger.Rejected{Digest: digest, Reason: v1alpha1.RejectedByRevert, Why: "it was reverted"})
 	}
 }
 
 func failed(digest image.Digest) change {
-	return func(track *v1alpha1.ImageTrack) { policy.MarkFailed(track, digest) }
+	return func(track *v1alpha1.ImageTrack) {
+		ledger.Enter(track, metav1.Now().Time, ledger.Failed{Digest: digest})
+	}
 }
 
 func missing(digest image.Digest) change {

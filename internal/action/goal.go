@@ -9,7 +9,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // State is how far a command has come.
@@ -67,12 +67,12 @@ func (g *Goal) Judge(track *v1alpha1.ImageTrack) Verdict {
 		return verdict(Failed, "Something has unset spec.suspend again")
 	case g.kind != suspended && track.Spec.Suspend:
 		return verdict(Failed, "The track is suspended: this takes effect after %s", command("resume", track))
-	case !policy.Observed(track):
+	case !ledger.Observed(track):
 		return Verdict{State: Unanswered}
 	case g.kind == suspended:
 		return verdict(Done, "Suspended: nothing is polled, delivered or repaired until %s", command("resume", track))
 	}
-	resolved := policy.Condition(track, v1alpha1.ConditionResolved)
+	resolved := ledger.Condition(track, v1alpha1.ConditionResolved)
 	switch {
 	case resolved != nil && resolved.Reason == v1alpha1.ReasonInvalidSpec:
 		return Verdict{Failed, resolved.Message}
@@ -97,7 +97,7 @@ func (g *Goal) Judge(track *v1alpha1.ImageTrack) Verdict {
 func (g *Goal) unanswered(track *v1alpha1.ImageTrack) bool {
 	if g.kind == polled {
 		// A webhook may have overwritten the request, and its poll serves as well.
-		return g.digest == "" && policy.Requested(track)
+		return g.digest == "" && ledger.Requested(track)
 	}
 	return g.kind != resumed && track.Annotations[v1alpha1.AnnotationApprove]+track.Annotations[v1alpha1.AnnotationReject] != ""
 }
@@ -117,7 +117,7 @@ func (g *Goal) judgeUnpinned(track *v1alpha1.ImageTrack) Verdict {
 	switch {
 	case track.Spec.Hold == g.digest:
 		return verdict(Troubled, "%s cannot be held: %s", short, status.HoldBlocked)
-	case policy.Rejected(track, g.digest):
+	case ledger.IsRejected(track, g.digest):
 		return verdict(Failed, "%s is rejected: %s", short, rejection(track, g.digest))
 	case track.Spec.Hold != "":
 		return g.parked("%s is not pinned while the track is held at %s: run %s", short, track.Spec.Hold.Short(), command("resume", track))
@@ -136,7 +136,7 @@ func (g *Goal) judgeUnpinned(track *v1alpha1.ImageTrack) Verdict {
 		return verdict(Done, "%s is no longer rejected, but the tag has moved on: to pin it, run %s --to %[1]s", short, command("rollback", track))
 	case g.kind == approved:
 		return verdict(Failed, "%s neither waits at a gate nor is rejected: see %s", short, command("status", track))
-	case status.Pin == nil || policy.Rejected(track, status.Pin.Digest):
+	case status.Pin == nil || ledger.IsRejected(track, status.Pin.Digest):
 		return verdict(Troubled, "%s is not pinned: %s", short, summary(track))
 	case g.kind == returned:
 		return verdict(Failed, "The track went to %s instead: the registry no longer has %s, or a new digest arrived; --hold keeps new ones out", status.Pin.Digest.Short(), short)
@@ -147,7 +147,7 @@ func (g *Goal) judgeUnpinned(track *v1alpha1.ImageTrack) Verdict {
 
 func (g *Goal) judgePin(track *v1alpha1.ImageTrack) Verdict {
 	status, short := &track.Status, g.digest.Short()
-	if policy.Rejected(track, g.digest) && track.Spec.Hold != g.digest {
+	if ledger.IsRejected(track, g.digest) && track.Spec.Hold != g.digest {
 		return verdict(Failed, "%s is rejected: %s", short, rejection(track, g.digest))
 	}
 	if slices.Contains(status.Missing, g.digest) {
@@ -156,8 +156,8 @@ func (g *Goal) judgePin(track *v1alpha1.ImageTrack) Verdict {
 	if fault, found := g.fault(track); found {
 		return fault
 	}
-	if policy.Delivered(track) != g.digest {
-		switch request := policy.OpenPullRequest(track); {
+	if ledger.DeliveredDigest(track) != g.digest {
+		switch request := ledger.OpenPullRequest(track); {
 		case request == nil || request.Digest != g.digest && !request.Frozen:
 		case track.Spec.Git != nil && track.Spec.Git.PullRequest != nil && track.Spec.Git.PullRequest.AutoMerge:
 			return verdict(Waiting, "%s waits for the merge of %s", short, request.URL)
@@ -174,7 +174,7 @@ func (g *Goal) judgePin(track *v1alpha1.ImageTrack) Verdict {
 			return verdict(Waiting, "%s/%s: %s", w.Kind, w.Name, cmp.Or(w.Message, "waiting for "+short))
 		}
 	}
-	if ready := policy.Condition(track, v1alpha1.ConditionReady); ready == nil || ready.Status != metav1.ConditionTrue {
+	if ready := ledger.Condition(track, v1alpha1.ConditionReady); ready == nil || ready.Status != metav1.ConditionTrue {
 		return Verdict{Waiting, summary(track)}
 	}
 	if len(status.Workloads) == 0 {
@@ -199,7 +199,7 @@ func (g *Goal) fault(track *v1alpha1.ImageTrack) (Verdict, bool) {
 		}
 	}
 	for _, part := range []string{v1alpha1.ConditionGitSynced, v1alpha1.ConditionWorkloadsFound, v1alpha1.ConditionResolved} {
-		if c := policy.Condition(track, part); c != nil && c.Status == metav1.ConditionFalse {
+		if c := ledger.Condition(track, part); c != nil && c.Status == metav1.ConditionFalse {
 			return Verdict{Troubled, c.Message}, true
 		}
 	}
@@ -207,7 +207,7 @@ func (g *Goal) fault(track *v1alpha1.ImageTrack) (Verdict, bool) {
 }
 
 func summary(track *v1alpha1.ImageTrack) string {
-	if ready := policy.Condition(track, v1alpha1.ConditionReady); ready != nil {
+	if ready := ledger.Condition(track, v1alpha1.ConditionReady); ready != nil {
 		return ready.Message
 	}
 	return "the track has no status yet"

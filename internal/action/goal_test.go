@@ -8,7 +8,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/action"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // answered does to the annotations what the operator does once it has read them.
@@ -18,7 +18,7 @@ func answered(track *v1alpha1.ImageTrack) {
 
 func broken(condition, reason string) change {
 	return func(track *v1alpha1.ImageTrack) {
-		policy.SetCondition(track, condition, policy.Finding{Reason: reason, Message: "it says " + reason}, metav1.Now().Time)
+		ledger.SetCondition(track, condition, ledger.Finding{Reason: reason, Message: "it says " + reason}, metav1.Now().Time)
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 const (
@@ -84,21 +84,21 @@ func (p *Pace) Committed(more bool, now time.Time) {
 func BacklogOf(tracks []*v1alpha1.ImageTrack) Backlog {
 	backlog := Backlog{Tracks: len(tracks)}
 	for _, track := range tracks {
-		if !track.Spec.Suspend && (policy.Requested(track) || !policy.Observed(track)) {
+		if !track.Spec.Suspend && (ledger.Requested(track) || !ledger.Observed(track)) {
 			backlog.Coming++
 		}
-		pin := policy.Deliverable(track)
-		if pin == nil || pin.Digest == policy.Delivered(track) {
+		pin := ledger.Deliverable(track)
+		if pin == nil || pin.Digest == ledger.DeliveredDigest(track) {
 			continue
 		}
-		synced, request := policy.Condition(track, v1alpha1.ConditionGitSynced), policy.OpenPullRequest(track)
+		synced, request := ledger.Condition(track, v1alpha1.ConditionGitSynced), ledger.OpenPullRequest(track)
 		switch {
 		case synced != nil && synced.Reason != v1alpha1.ReasonSucceeded:
 		case request != nil && (request.Digest == pin.Digest || request.Frozen):
-		case !policy.Prepared(track, pin.Digest):
+		case !ledger.Prepared(track, pin.Digest):
 		default:
 			backlog.Ready++
-			backlog.Urgent = backlog.Urgent || policy.IsReturn(track)
+			backlog.Urgent = backlog.Urgent || ledger.IsReturn(track)
 		}
 	}
 	return backlog

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/plaintext"
-	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/workload"
 )
 
@@ -153,9 +153,9 @@ func trackRows(tracks []v1alpha1.ImageTrack, withNamespace bool, now time.Time) 
 }
 
 func conditionCell(track *v1alpha1.ImageTrack, kind string) (cell, string) {
-	c := policy.Condition(track, kind)
+	c := ledger.Condition(track, kind)
 	switch {
-	case c == nil || !policy.Observed(track):
+	case c == nil || !ledger.Observed(track):
 		return cell{"Unknown", yellow}, "The operator has not seen this spec yet"
 	case c.Status == metav1.ConditionTrue:
 		return cell{"True", green}, c.Message

@@ -12,8 +12,8 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/plaintext"
-	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/rollout"
 	"imagetrack.dev/imagetrack/internal/workload"
 )
@@ -38,7 +38,7 @@ func (s *stages) add(label string, c colour, format string, args ...any) {
 
 // fault adds a condition's message if it is false.
 func (s *stages) fault(label string, track *v1alpha1.ImageTrack, kind string, c colour) {
-	if condition := policy.Condition(track, kind); condition != nil && condition.Status == metav1.ConditionFalse {
+	if condition := ledger.Condition(track, kind); condition != nil && condition.Status == metav1.ConditionFalse {
 		s.add(label, c, "%s: %s", condition.Reason, condition.Message)
 	}
 }
@@ -59,7 +59,7 @@ func (d trackDetail) print(p printer, now time.Time) {
 		s.add("Gate", yellow, "%s@%s waits for %s: %s", c.Tag, c.Digest.Short(), c.WaitingFor, c.Message)
 	}
 	// The other reasons have lines of their own.
-	if c := policy.Condition(track, v1alpha1.ConditionUpToDate); c != nil && (c.Reason == v1alpha1.ReasonRejected || c.Reason == v1alpha1.ReasonHeld || status.HoldBlocked != "") {
+	if c := ledger.Condition(track, v1alpha1.ConditionUpToDate); c != nil && (c.Reason == v1alpha1.ReasonRejected || c.Reason == v1alpha1.ReasonHeld || status.HoldBlocked != "") {
 		s.fault("Up to date", track, v1alpha1.ConditionUpToDate, yellow)
 	}
 	if pin := status.Pin; pin != nil {

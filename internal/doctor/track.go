@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // ExamineTrack lists a track's problems. Its conditions already name their remedies.
@@ -17,7 +17,7 @@ func ExamineTrack(track *v1alpha1.ImageTrack, now time.Time) []Finding {
 		Remedy: "Check that the operator runs, and that its --watch-namespaces and --watch-label-selector cover the track.",
 	}
 	switch {
-	case !policy.Observed(track):
+	case !ledger.Observed(track):
 		fs.add(silent, "its generation is %d, and status.observedGeneration %d", track.Generation, track.Status.ObservedGeneration)
 	case track.DeletionTimestamp != nil && now.Sub(track.DeletionTimestamp.Time) > startUp:
 		fs.add(silent, "it was deleted at %s, and still has its finalizer", track.DeletionTimestamp.UTC().Format(time.RFC3339))
@@ -29,7 +29,7 @@ func ExamineTrack(track *v1alpha1.ImageTrack, now time.Time) []Finding {
 		}, "")
 	}
 	for _, kind := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionUpToDate, v1alpha1.ConditionRetained} {
-		c := policy.Condition(track, kind)
+		c := ledger.Condition(track, kind)
 		if c == nil || c.Status != metav1.ConditionFalse || c.Reason == v1alpha1.ReasonProgressing || c.Reason == v1alpha1.ReasonSuspended ||
 			len(fs.list) > 0 && fs.list[len(fs.list)-1].Problem == c.Reason {
 			continue

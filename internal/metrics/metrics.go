@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // maxHosts is how many registry hosts get a label of their own. The rest share "other".
@@ -87,11 +87,11 @@ func (m *Metrics) Push(result string) { m.pushes.WithLabelValues(result).Inc() }
 
 // Transition counts the delivery or the end of a rollout that a status change records.
 func (m *Metrics) Transition(before, after *v1alpha1.ImageTrack, now time.Time) {
-	entry, changed := policy.NewOutcome(before, after)
+	entry, changed := ledger.NewOutcome(before, after)
 	if !changed || entry.Outcome == v1alpha1.OutcomeAdopted {
 		return
 	}
-	if pin := after.Status.Pin; policy.IsNewDelivery(before, entry) && pin != nil && pin.Digest == entry.Digest && pin.FirstSeen != nil {
+	if pin := after.Status.Pin; ledger.IsNewDelivery(before, entry) && pin != nil && pin.Digest == entry.Digest && pin.FirstSeen != nil {
 		m.delivery.Observe(now.Sub(pin.FirstSeen.Time).Seconds())
 	}
 	if entry.Outcome != v1alpha1.OutcomeDelivered {
@@ -122,7 +122,7 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	notReady := map[string]int{v1alpha1.ReasonProgressing: 0}
 	for i := range tracks {
 		missing += len(tracks[i].Status.Missing)
-		if ready := policy.Condition(&tracks[i], v1alpha1.ConditionReady); ready == nil {
+		if ready := ledger.Condition(&tracks[i], v1alpha1.ConditionReady); ready == nil {
 			notReady[v1alpha1.ReasonProgressing]++
 		} else if ready.Status != metav1.ConditionTrue {
 			notReady[ready.Reason]++

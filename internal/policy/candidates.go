@@ -6,6 +6,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 func (d *decider) candidateIndex(digest image.Digest) int {
@@ -30,7 +31,7 @@ func (d *decider) updateCandidates() {
 		candidates = slices.Insert(candidates, 0, v1alpha1.Candidate{Sighting: *latest})
 	}
 	d.status.Candidates = thin(slices.DeleteFunc(candidates, func(c v1alpha1.Candidate) bool {
-		return Rejected(d.track, c.Digest) || !d.Rules.Follows(c.Tag)
+		return ledger.IsRejected(d.track, c.Digest) || !d.Rules.Follows(c.Tag)
 	}))
 }
 

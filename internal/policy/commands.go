@@ -7,25 +7,20 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
-
-// Requested reports whether the requestedAt annotation has a value that was not handled yet.
-func Requested(track *v1alpha1.ImageTrack) bool {
-	value := track.Annotations[v1alpha1.AnnotationRequestedAt]
-	return value != "" && value != track.Status.LastHandledReconcileAt
-}
 
 // obey records the annotations in status. Rejection comes last, and so wins.
 func (d *decider) obey() {
-	if Requested(d.track) {
-		d.status.LastHandledReconcileAt = d.track.Annotations[v1alpha1.AnnotationRequestedAt]
-		forgetRepins(d.status)
+	if ledger.Requested(d.track) {
+		d.enter(ledger.Polled{Request: d.track.Annotations[v1alpha1.AnnotationRequestedAt]})
 	}
 	for _, digest := range d.digestsIn(v1alpha1.AnnotationApprove) {
 		d.approve(digest)
 	}
 	for _, digest := range d.digestsIn(v1alpha1.AnnotationReject) {
-		Reject(d.track, digest, v1alpha1.RejectedByAnnotation, "imagetrack rollback or the "+v1alpha1.AnnotationReject+" annotation named it", d.Now)
+		const why = "imagetrack rollback or the " + v1alpha1.AnnotationReject + " annotation named it"
+		d.enter(ledger.Rejected{Digest: digest, Reason: v1alpha1.RejectedByAnnotation, Why: why})
 	}
 }
 
@@ -33,7 +28,7 @@ func (d *decider) digestsIn(annotation string) []image.Digest {
 	var digests []image.Digest
 	for text := range strings.FieldsSeq(strings.ReplaceAll(d.track.Annotations[annotation], ",", " ")) {
 		if digest, err := image.ParseDigest(text); err != nil {
-			d.warnings = append(d.warnings, fmt.Sprintf("Ignored %s: %v", annotation, err))
+			d.warn("Ignored %s: %v", annotation, err)
 		} else {
 			digests = append(digests, digest)
 		}
@@ -43,21 +38,25 @@ func (d *decider) digestsIn(annotation string) []image.Digest {
 
 func (d *decider) approve(digest image.Digest) {
 	if slices.Contains(d.track.Spec.Reject, digest) {
-		d.warnings = append(d.warnings, fmt.Sprintf("Approving %s has no effect while spec.reject lists it: remove it there", digest.Short()))
+		d.warn("Approving %s has no effect while spec.reject lists it: remove it there", digest.Short())
 		return
 	}
-	wasRejected := rejection(d.status, digest) != nil
-	clearRejection(d.status, digest)
+	wasRejected := ledger.Rejection(d.status, digest) != nil
+	d.enter(ledger.Pardoned{Digest: digest})
 	d.updateCandidates()
 	switch i := d.candidateIndex(digest); {
 	case i >= 0:
 		d.status.Candidates[i].Approved = true
-	case wasRejected, historyIndex(d.status, digest) >= 0, d.status.Pin != nil && d.status.Pin.Digest == digest:
+	case wasRejected, ledger.HistoryIndex(d.status, digest) >= 0, d.status.Pin != nil && d.status.Pin.Digest == digest:
 	case gatesOf(&d.track.Spec).Approval && !d.Rules.Selects() && (len(d.status.Candidates) > 0 || d.Digest == ""):
 		// The tag passed it between two polls, or it was thinned out.
-		sighting := v1alpha1.Sighting{Tag: d.Rules.Image.Tag, Digest: digest, FirstSeen: stamp(d.Now)}
+		sighting := v1alpha1.Sighting{Tag: d.Rules.Image.Tag, Digest: digest, FirstSeen: ledger.Stamp(d.Now)}
 		d.status.Candidates = thin(append(d.status.Candidates, v1alpha1.Candidate{Sighting: sighting, Approved: true}))
 	default:
-		d.warnings = append(d.warnings, fmt.Sprintf("Approving %s has no effect, as it is neither waiting nor rejected: see status.candidates", digest.Short()))
+		d.warn("Approving %s has no effect, as it is neither waiting nor rejected: see status.candidates", digest.Short())
 	}
+}
+
+func (d *decider) warn(format string, values ...any) {
+	d.warnings = append(d.warnings, fmt.Sprintf(format, values...))
 }

@@ -6,6 +6,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // Topic is something that only the registry knows about a digest.
@@ -74,7 +75,7 @@ func Decide(in Input) (Decision, *Question) {
 	d := &decider{Input: in, track: in.Track.DeepCopy()}
 	d.status = &d.track.Status
 
-	Restart(d.track, in.Rules)
+	d.enter(ledger.Following{Image: in.Rules.ID()})
 	d.observe()
 	d.obey()
 	d.updateCandidates()
@@ -97,6 +98,8 @@ type decider struct {
 	warnings []string
 }
 
+func (d *decider) enter(fact ledger.Fact) { ledger.Enter(d.track, d.Now, fact) }
+
 func (d *decider) ask(topic Topic, digest image.Digest) Answer {
 	question := Question{topic, digest}
 	answer, ok := d.Answers[question]
@@ -106,30 +109,12 @@ func (d *decider) ask(topic Topic, digest image.Digest) Answer {
 	return answer
 }
 
-// Restart forgets what status says about another image than the spec's. What is
-// left to clean up stays: the workloads' names and the pull request.
-func Restart(track *v1alpha1.ImageTrack, rules Rules) {
-	old := track.Status
-	track.Status.Image = rules.ID()
-	if old.Image == "" || old.Image == rules.ID() {
-		return
-	}
-	track.Status = v1alpha1.ImageTrackStatus{Image: rules.ID(), Conditions: old.Conditions, ReconcileRequestStatus: old.ReconcileRequestStatus}
-	if old.Git != nil && old.Git.PullRequest != nil {
-		track.Status.Git = &v1alpha1.GitStatus{Branch: old.Git.Branch, PullRequest: old.Git.PullRequest}
-		track.Status.Git.PullRequest.Digest = ""
-	}
-	for _, w := range old.Workloads {
-		track.Status.Workloads = append(track.Status.Workloads, v1alpha1.WorkloadStatus{Kind: w.Kind, Name: w.Name, Phase: v1alpha1.PhasePending})
-	}
-}
-
 func (d *decider) observe() {
 	latest := d.status.Latest
 	if d.Digest == "" || latest != nil && latest.Digest == d.Digest && latest.Tag == d.Tag {
 		return
 	}
-	d.status.Latest = &v1alpha1.Sighting{Tag: d.Tag, Digest: d.Digest, FirstSeen: stamp(d.Now)}
+	d.status.Latest = &v1alpha1.Sighting{Tag: d.Tag, Digest: d.Digest, FirstSeen: ledger.Stamp(d.Now)}
 	if i := d.candidateIndex(d.Digest); i >= 0 {
 		d.status.Latest.FirstSeen = d.status.Candidates[i].FirstSeen
 	}
@@ -137,7 +122,7 @@ func (d *decider) observe() {
 
 func (d *decider) checkInUse() {
 	var missing []image.Digest
-	for _, digest := range InUse(d.track) {
+	for _, digest := range ledger.InUse(d.track) {
 		verdict := d.ask(Pullable, digest).Verdict
 		if verdict == Gone || verdict == Unknown && slices.Contains(d.status.Missing, digest) {
 			missing = append(missing, digest)
@@ -148,16 +133,16 @@ func (d *decider) checkInUse() {
 
 func (d *decider) choosePin() {
 	d.status.HoldBlocked = ""
-	if pin := d.status.Pin; pin != nil && !Rejected(d.track, pin.Digest) {
-		pin.Stranded = false
+	if pin := d.status.Pin; pin != nil && !ledger.IsRejected(d.track, pin.Digest) {
+		d.enter(ledger.Stranded(false))
 	}
 	if d.track.Spec.Hold != "" {
 		d.hold(d.track.Spec.Hold)
-	} else if !d.promote() {
+	} else if !d.admit() {
 		d.fallBack()
 	}
 	d.updateCandidates()
-	inUse := InUse(d.track)
+	inUse := ledger.InUse(d.track)
 	d.status.Missing = slices.DeleteFunc(d.status.Missing, func(m image.Digest) bool { return !slices.Contains(inUse, m) })
 }
 
@@ -180,7 +165,7 @@ func (d *decider) hold(digest image.Digest) {
 
 // tagOf finds the tag to write in front of a digest that a person named.
 func (d *decider) tagOf(digest image.Digest) string {
-	if i := historyIndex(d.status, digest); i >= 0 {
+	if i := ledger.HistoryIndex(d.status, digest); i >= 0 {
 		return d.status.History[i].Tag
 	}
 	if i := d.candidateIndex(digest); i >= 0 {
@@ -192,14 +177,14 @@ func (d *decider) tagOf(digest image.Digest) string {
 	return d.Rules.Image.Tag
 }
 
-// promote pins the newest candidate that passes every gate, and drops the older ones.
-func (d *decider) promote() (promoted bool) {
+// admit pins the newest candidate that passes every gate, and drops the older ones.
+func (d *decider) admit() (admitted bool) {
 	var waiting []v1alpha1.Candidate
 	for _, candidate := range d.status.Candidates {
 		wait := d.firstWait(candidate, d.gatesFor(candidate)...)
 		if wait == nil {
 			d.setPin(candidate.Sighting, v1alpha1.OriginTag)
-			promoted = true
+			admitted = true
 			break
 		}
 		if wait.gone && (d.status.Latest == nil || d.status.Latest.Digest != candidate.Digest) {
@@ -212,7 +197,7 @@ func (d *decider) promote() (promoted bool) {
 		waiting = append(waiting, candidate)
 	}
 	d.status.Candidates = waiting
-	return promoted
+	return admitted
 }
 
 // fallBack leaves a pin that must not stay: a rejected one, and an undelivered
@@ -220,26 +205,26 @@ func (d *decider) promote() (promoted bool) {
 func (d *decider) fallBack() {
 	pin, history := d.status.Pin, d.status.History
 	delivered := pin != nil && len(history) > 0 && history[0].Digest == pin.Digest
-	if pin != nil && !Rejected(d.track, pin.Digest) {
+	if pin != nil && !ledger.IsRejected(d.track, pin.Digest) {
 		abandoned := pin.Origin == v1alpha1.OriginHold || slices.Contains(d.status.Missing, pin.Digest)
 		if delivered || !abandoned {
 			return
 		}
 	}
-	if len(history) > 0 && !Rejected(d.track, history[0].Digest) {
+	if len(history) > 0 && !ledger.IsRejected(d.track, history[0].Digest) {
 		// Staying with what the destination holds is no rollback. But a digest that was
 		// merely found there must be fit to be spread to the other references.
 		current := v1alpha1.Candidate{Sighting: v1alpha1.Sighting{Digest: history[0].Digest}}
-		d.status.Pin = nil
+		d.enter(ledger.Unpinned{})
 		if history[0].Outcome != v1alpha1.OutcomeAdopted || d.firstWait(current, hasPlatforms, signed) == nil {
-			d.status.Pin = pinFrom(history[0], v1alpha1.OriginAdopted, d.Now)
+			d.enter(ledger.FellBack{To: history[0], Origin: v1alpha1.OriginAdopted})
 		}
 		return
 	}
-	for _, entry := range GoodPins(d.track, "") {
+	for _, entry := range ledger.GoodPins(d.track, "") {
 		switch d.ask(Pullable, entry.Digest).Verdict {
 		case Yes:
-			d.status.Pin = pinFrom(entry, v1alpha1.OriginRollback, d.Now)
+			d.enter(ledger.FellBack{To: entry, Origin: v1alpha1.OriginRollback})
 			return
 		case Unknown:
 			return
@@ -248,19 +233,14 @@ func (d *decider) fallBack() {
 	}
 	// With nothing to return to, a delivered pin stays on record, and is not delivered further.
 	if delivered {
-		pin.Stranded = true
+		d.enter(ledger.Stranded(true))
 	} else {
-		d.status.Pin = nil
+		d.enter(ledger.Unpinned{})
 	}
 }
 
 func (d *decider) setPin(s v1alpha1.Sighting, origin v1alpha1.PinOrigin) {
-	entry := v1alpha1.HistoryEntry{Tag: s.Tag, Digest: s.Digest, Build: d.ask(Described, s.Digest).Build}
-	d.status.Pin = pinFrom(entry, origin, d.Now)
-	if !s.FirstSeen.IsZero() {
-		d.status.Pin.FirstSeen = &s.FirstSeen
-	}
-	forgetRepins(d.status)
+	d.enter(ledger.Chosen{Sighting: s, Origin: origin, Build: d.ask(Described, s.Digest).Build})
 }
 
 // describeDelivered fills in an adopted pin's details, which pull requests compare with.
@@ -269,16 +249,8 @@ func (d *decider) describeDelivered() {
 	if git == nil || git.PullRequest == nil || len(d.status.History) == 0 {
 		return
 	}
-	if entry := &d.status.History[0]; entry.Size == 0 && len(entry.Platforms) == 0 && !slices.Contains(d.status.Missing, entry.Digest) {
-		entry.Build = d.ask(Described, entry.Digest).Build
-	}
-}
-
-func forgetRepins(status *v1alpha1.ImageTrackStatus) {
-	if status.Git != nil {
-		status.Git.Repinned = nil
-	}
-	for i := range status.Workloads {
-		status.Workloads[i].Repinned = nil
+	entry := &d.status.History[0]
+	if entry.Size == 0 && len(entry.Platforms) == 0 && !slices.Contains(d.status.Missing, entry.Digest) {
+		d.enter(ledger.Described{Build: d.ask(Described, entry.Digest).Build})
 	}
 }

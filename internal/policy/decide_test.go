@@ -14,6 +14,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 func build(n int) image.Digest { return image.Digest(fmt.Sprintf("sha256:%012d%052d", n, 0)) }
@@ -69,7 +70,7 @@ func (w *world) pass() {
 	}
 	w.track = w.last.Track
 	w.track.Annotations = nil
-	Summarize(w.track, w.now)
+	ledger.Settle(w.track, w.now)
 }
 
 func (w *world) push(n int) {
@@ -93,7 +94,7 @@ func (w *world) pin() image.Digest {
 
 func (w *world) expect(n int, upToDate string) {
 	w.t.Helper()
-	if c := Condition(w.track, v1alpha1.ConditionUpToDate); w.pin() != build(n) || c.Reason != upToDate {
+	if c := ledger.Condition(w.track, v1alpha1.ConditionUpToDate); w.pin() != build(n) || c.Reason != upToDate {
 		w.t.Fatalf("want pin %d and %s, got %s and %s: %s", n, upToDate, w.pin().Short(), c.Reason, c.Message)
 	}
 }
@@ -139,7 +140,7 @@ func TestTheSuccessorOfAMissingPinSkipsOnlyMinAge(t *testing.T) {
 	w.gone = []image.Digest{build(1)}
 	w.push(2)
 	w.expect(1, v1alpha1.ReasonWaitingForGate)
-	if c := Condition(w.track, v1alpha1.ConditionPinAvailable); c.Reason != v1alpha1.ReasonDigestMissing || Deliverable(w.track) != nil {
+	if c := ledger.Condition(w.track, v1alpha1.ConditionPinAvailable); c.Reason != v1alpha1.ReasonDigestMissing || ledger.Deliverable(w.track) != nil {
 		t.Errorf("a missing pin is deliverable, or PinAvailable is %+v", c)
 	}
 	w.annotate(v1alpha1.AnnotationApprove, 2)
@@ -159,7 +160,7 @@ func TestHoldBeatsRejectionAndWaitingButNotSigners(t *testing.T) {
 	w.unsigned = nil
 	w.pass()
 	w.expect(5, v1alpha1.ReasonHeld)
-	if Deliverable(w.track) == nil {
+	if ledger.Deliverable(w.track) == nil {
 		t.Error("a held digest is not deliverable")
 	}
 	w.track.Spec.Hold = ""
@@ -170,7 +171,7 @@ func TestHoldBeatsRejectionAndWaitingButNotSigners(t *testing.T) {
 func TestAnAdoptedDigestIsNotSpreadUnlessItIsSigned(t *testing.T) {
 	w := newWorld(t, v1alpha1.ImageTrackSpec{Gates: &v1alpha1.Gates{Signers: make([]v1alpha1.Signer, 1)}})
 	w.unsigned = []image.Digest{build(1), build(2)}
-	Adopt(w.track, "dev", build(1), w.now)
+	ledger.Enter(w.track, w.now, ledger.Adopted{Tag: "dev", Digest: build(1)})
 	if w.push(2); w.pin() != "" {
 		t.Fatalf("pinned %s", w.pin())
 	}
@@ -185,7 +186,7 @@ func TestARollbackWaitsForTheRegistry(t *testing.T) {
 	w.push(2)
 	w.down = true
 	w.annotate(v1alpha1.AnnotationReject, 2)
-	if w.expect(2, v1alpha1.ReasonRejected); Deliverable(w.track) != nil {
+	if w.expect(2, v1alpha1.ReasonRejected); ledger.Deliverable(w.track) != nil {
 		t.Error("a rejected pin is deliverable")
 	}
 	w.down = false
@@ -200,9 +201,9 @@ func TestRejectingAnUndeliveredPinProposesNothingOlder(t *testing.T) {
 		{Tag: "dev", Digest: build(2), Outcome: v1alpha1.OutcomeFailed}, {Tag: "dev", Digest: build(1), Outcome: v1alpha1.OutcomeHealthy},
 	}
 	w.push(3)
-	Reject(w.track, build(3), v1alpha1.RejectedByPullRequest, "it was closed", w.now)
+	ledger.Enter(w.track, w.now, ledger.Rejected{Digest: build(3), Reason: v1alpha1.RejectedByPullRequest, Why: "it was closed"})
 	w.pass()
-	if w.expect(2, v1alpha1.ReasonRejected); IsReturn(w.track) {
+	if w.expect(2, v1alpha1.ReasonRejected); ledger.IsReturn(w.track) {
 		t.Error("staying counts as a rollback")
 	}
 }
@@ -263,7 +264,7 @@ func TestRandomLivesKeepThePromises(t *testing.T) {
 				fail("a failed look-up changed the pin")
 			case changed && slices.Contains(w.gone, pin):
 				fail("a digest that is gone became the pin")
-			case changed && pin != w.track.Spec.Hold && Rejected(w.track, pin):
+			case changed && pin != w.track.Spec.Hold && ledger.IsRejected(w.track, pin):
 				fail("a rejected digest became the pin")
 			case len(status.History) > v1alpha1.MaxHistory || len(status.Rejected) > v1alpha1.MaxRejected || len(status.Candidates) > v1alpha1.MaxCandidates:
 				fail("a list is past its bound")
@@ -271,7 +272,7 @@ func TestRandomLivesKeepThePromises(t *testing.T) {
 			// One more pass may settle what a delivery changed. After that the track is quiet.
 			w.pass()
 			settled := w.track.DeepCopy()
-			if w.pass(); !reflect.DeepEqual(settled, w.track) || len(Events(settled, w.track)) > 0 {
+			if w.pass(); !reflect.DeepEqual(settled, w.track) || len(ledger.Events(settled, w.track)) > 0 {
 				fail("an idle pass changed status:\n" + cmp.Diff(settled, w.track))
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
@@ -35,7 +36,7 @@ type wait struct {
 type gate func(*decider, v1alpha1.Candidate) *wait
 
 func (d *decider) gatesFor(c v1alpha1.Candidate) []gate {
-	if c.Digest == Delivered(d.track) {
+	if c.Digest == ledger.DeliveredDigest(d.track) {
 		// Waiting would protect nothing: the destination holds it already.
 		return []gate{hasPlatforms, signed}
 	}
@@ -83,7 +84,8 @@ func hasPlatforms(d *decider, c v1alpha1.Candidate) *wait {
 	if len(lacking) == 0 {
 		return nil
 	}
-	return &wait{gate: waitPlatforms, message: fmt.Sprintf("it lacks %s: push an image that has every platform in gates.platforms", strings.Join(lacking, ", "))}
+	message := fmt.Sprintf("it lacks %s: push an image that has every platform in gates.platforms", strings.Join(lacking, ", "))
+	return &wait{gate: waitPlatforms, message: message}
 }
 
 // provides lets any variant serve a platform that names none. Plain arm64 is v8.
@@ -105,7 +107,7 @@ func signed(d *decider, c v1alpha1.Candidate) *wait {
 func oldEnough(d *decider, c v1alpha1.Candidate) *wait {
 	minAge := gatesOf(&d.track.Spec).MinAge
 	// Pods that cannot start are worse than a young image.
-	if minAge == nil || minAge.Duration == 0 || slices.Contains(d.status.Missing, Delivered(d.track)) {
+	if minAge == nil || minAge.Duration == 0 || slices.Contains(d.status.Missing, ledger.DeliveredDigest(d.track)) {
 		return nil
 	}
 	// FirstSeen is rounded down, so count from the end of its second.
@@ -120,11 +122,7 @@ func approved(d *decider, c v1alpha1.Candidate) *wait {
 	if c.Approved || !gatesOf(&d.track.Spec).Approval {
 		return nil
 	}
-	return &wait{gate: WaitApproval, message: "to approve it, run: " + approveCommand(d.track, c.Digest)}
-}
-
-func approveCommand(track *v1alpha1.ImageTrack, digest v1alpha1.Digest) string {
-	return fmt.Sprintf("kubectl -n %s annotate imagetrack %s %s=%s", track.Namespace, track.Name, v1alpha1.AnnotationApprove, digest)
+	return &wait{gate: WaitApproval, message: "to approve it, run: " + ledger.ApproveCommand(d.track, c.Digest)}
 }
 
 func inWindow(d *decider, _ v1alpha1.Candidate) *wait {

@@ -1,5 +1,4 @@
-// Package policy decides what a track pins, and why not yet. It also owns the
-// records in a track's status: history, rejections and conditions. It does no
+// Package policy decides what a track pins, and why not yet. It does no
 // I/O: observations and the time come in as arguments.
 package policy
 
@@ -84,6 +83,11 @@ func (r Rules) Follows(tag string) bool {
 // Matches reports whether a container's image belongs to the track.
 func (r Rules) Matches(ref image.Ref) bool {
 	return ref.Repository == r.Image.Repository && r.Follows(ref.RuntimeTag())
+}
+
+// Images lists what a pin puts into a destination.
+func (r Rules) Images(pin *v1alpha1.Pin) image.Set {
+	return image.Set{r.Image.With(pin.Tag, pin.Digest)}
 }
 
 // ID is the normalised image, as in status.image.

@@ -27,10 +27,11 @@ type window struct {
 }
 
 func newWindow(spec v1alpha1.Window) (window, error) {
-	parsed, err := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor).Parse("TZ=UTC " + spec.Schedule)
+	parsed, err := cron.ParseStandard("TZ=UTC " + spec.Schedule)
 	schedule, ok := parsed.(*cron.SpecSchedule)
 	if err != nil || !ok {
-		return window{}, fmt.Errorf(`schedule %q is not a cron expression: write minute, hour, day, month and weekday (0 to 6), as in "0 9 * * 1-4"`, spec.Schedule)
+		return window{}, fmt.Errorf(`schedule %q is not a cron expression: `+
+			`write minute, hour, day, month and weekday (0 to 6), as in "0 9 * * 1-4"`, spec.Schedule)
 	}
 	if schedule.Next(time.Unix(0, 0)).IsZero() {
 		return window{}, fmt.Errorf("schedule %q never occurs: check its day and month", spec.Schedule)

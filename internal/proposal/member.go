@@ -6,7 +6,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // Member is a track that proposes on a branch, or that did until now.
@@ -54,7 +54,7 @@ func (m Member) wanted(branch string) (Pin, bool) {
 	}
 	pin := Pin{Track: m.Track.Name, Image: m.Track.Status.Image, Tag: m.Want.Tag, Digest: m.Want.Digest, Kind: Update}
 	switch {
-	case policy.IsReturn(m.Track) && policy.Delivered(m.Track) != pin.Digest:
+	case ledger.IsReturn(m.Track) && ledger.DeliveredDigest(m.Track) != pin.Digest:
 		pin.Kind = Rollback
 	case m.Track.Spec.Hold == pin.Digest:
 		pin.Kind = Hold
@@ -80,7 +80,7 @@ func (m Member) declined(branch string) bool {
 func (m Member) fellBack(branch string) bool {
 	status, latest := m.Status(branch), m.Track.Status.Latest
 	return status != nil && status.State == v1alpha1.PullRequestClosed && m.Track.Spec.Hold == "" &&
-		m.Want.Digest == policy.Delivered(m.Track) && latest != nil && latest.Digest != m.Want.Digest
+		m.Want.Digest == ledger.DeliveredDigest(m.Track) && latest != nil && latest.Digest != m.Want.Digest
 }
 
 // holds reports whether the base branch has a digest anywhere.
@@ -103,13 +103,13 @@ func (m Member) objection(pin Pin) string {
 	switch {
 	case m.Left:
 		return departure(pin)
-	case track.Spec.Suspend || !policy.Observed(track):
+	case track.Spec.Suspend || !ledger.Observed(track):
 		return ""
 	case track.Status.Image != pin.Image:
 		return fmt.Sprintf("track %s now follows another image", name)
 	case track.Spec.Hold != "" && track.Spec.Hold != pin.Digest:
 		return fmt.Sprintf("track %s is held at another digest", name)
-	case track.Spec.Hold == "" && policy.Rejected(track, pin.Digest):
+	case track.Spec.Hold == "" && ledger.IsRejected(track, pin.Digest):
 		return short + " was rejected"
 	case slices.Contains(track.Status.Missing, pin.Digest):
 		return "the registry no longer has " + short

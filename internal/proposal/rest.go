@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // Extras are what an open request carries besides its commit and its words.
@@ -114,27 +114,27 @@ func (f Facts) Report(m Member, track *v1alpha1.ImageTrack, applied Extras) {
 }
 
 // Obstacle says what only a person can clear for a member once the step is Rest, or is nil.
-func (f Facts) Obstacle(m Member) *policy.Finding {
+func (f Facts) Obstacle(m Member) *ledger.Finding {
 	_, holds := f.held().Pin(m.Track.Name)
 	_, wants := m.wanted(f.Branch)
 	switch {
 	case m.Left:
 		return nil
 	case m.Want != nil && m.declined(f.Branch):
-		return &policy.Finding{Reason: v1alpha1.ReasonRollbackDeclined, Message: fmt.Sprintf(
+		return &ledger.Finding{Reason: v1alpha1.ReasonRollbackDeclined, Message: fmt.Sprintf(
 			"%s was closed, so the base branch does not get %s: reopen it, push a new image, or %s",
 			m.Status(f.Branch).URL, m.Want.Digest.Short(), otherWayOut(m.Track))}
 	case f.Open() && f.Head != nil && (holds || wants) && f.interference() != "":
-		return &policy.Finding{Reason: v1alpha1.ReasonPullRequestEdited, Message: fmt.Sprintf(
+		return &ledger.Finding{Reason: v1alpha1.ReasonPullRequestEdited, Message: fmt.Sprintf(
 			"%s is no longer updated, because %s: merge it or close it", f.Request.URL, f.interference())}
 	case f.Open() && f.Head == nil && (holds || wants):
-		return &policy.Finding{Reason: v1alpha1.ReasonProgressing, Message: fmt.Sprintf(
+		return &ledger.Finding{Reason: v1alpha1.ReasonProgressing, Message: fmt.Sprintf(
 			"The branch of %s was deleted: close it, unless the forge does", f.Request.URL)}
 	case !f.Open() && wants && f.occupied():
-		return &policy.Finding{Reason: v1alpha1.ReasonPullRequestEdited, Message: fmt.Sprintf(
+		return &ledger.Finding{Reason: v1alpha1.ReasonPullRequestEdited, Message: fmt.Sprintf(
 			"Branch %s has commits that imagetrack did not make: rename or delete it", f.Branch)}
 	case f.Open() && wants && !holds && !f.Frozen():
-		return &policy.Finding{Reason: v1alpha1.ReasonProgressing, Message: fmt.Sprintf(
+		return &ledger.Finding{Reason: v1alpha1.ReasonProgressing, Message: fmt.Sprintf(
 			"%s is full, so the pin waits for the next pull request: merge it, or split the batch", f.Request.URL)}
 	default:
 		return nil
@@ -142,10 +142,10 @@ func (f Facts) Obstacle(m Member) *policy.Finding {
 }
 
 func otherWayOut(track *v1alpha1.ImageTrack) string {
-	switch delivered := policy.Delivered(track); {
+	switch delivered := ledger.DeliveredDigest(track); {
 	case track.Spec.Hold != "":
 		return "remove spec.hold"
-	case policy.Rejected(track, delivered):
+	case ledger.IsRejected(track, delivered):
 		return fmt.Sprintf("keep what is there with: imagetrack approve -n %s %s %s", track.Namespace, track.Name, delivered)
 	default:
 		return "exclude the references with git.paths or # imagetrack: ignore"

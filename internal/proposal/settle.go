@@ -2,13 +2,11 @@ package proposal
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops/forge"
-	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // ending is the state that status gives the request.
@@ -60,7 +58,7 @@ func (f Facts) Settled(m Member, track *v1alpha1.ImageTrack, now time.Time) {
 	if f.held() == nil && followed && old.Digest != "" {
 		// A person removed both the mark and the branch.
 		pin, holds = Pin{Image: track.Status.Image, Digest: old.Digest, Kind: Update}, true
-		if policy.IsReturn(track) {
+		if ledger.IsReturn(track) {
 			pin.Kind = Rollback
 		}
 		status.Digest = old.Digest
@@ -69,14 +67,17 @@ func (f Facts) Settled(m Member, track *v1alpha1.ImageTrack, now time.Time) {
 	if !holds || pin.Image != track.Status.Image {
 		return
 	}
+	reopened := ledger.Pardoned{Digest: pin.Digest, Only: v1alpha1.RejectedByPullRequest}
 	switch status.State {
 	case v1alpha1.PullRequestClosed:
 		f.refuse(m, pin, status, now)
 	case v1alpha1.PullRequestOpen:
-		takeBackRefusal(track, pin.Digest)
+		ledger.Enter(track, now, reopened)
 	case v1alpha1.PullRequestMerged:
-		takeBackRefusal(track, pin.Digest)
-		recordMerge(m, pin, now)
+		ledger.Enter(track, now, reopened)
+		if m.landed(pin) {
+			ledger.Enter(track, now, ledger.Merged{Tag: pin.Tag, Digest: pin.Digest})
+		}
 		if followed {
 			f.recordPartialMerge(m, pin, now)
 		}
@@ -87,33 +88,12 @@ func (f Facts) Settled(m Member, track *v1alpha1.ImageTrack, now time.Time) {
 // refuse records a person's no. A digest that the base branch holds is not
 // rejected, since that would roll back what the request never delivered.
 func (f Facts) refuse(m Member, pin Pin, status *v1alpha1.PullRequestStatus, now time.Time) {
-	rejects := pin.Kind != Rollback && policy.Delivered(m.Track) != pin.Digest && !m.holds(pin.Digest)
+	rejects := pin.Kind != Rollback && ledger.DeliveredDigest(m.Track) != pin.Digest && !m.holds(pin.Digest)
 	if rejects {
-		policy.Reject(m.Track, pin.Digest, v1alpha1.RejectedByPullRequest, fmt.Sprintf("its pull request %s was closed", f.Request.URL), now)
+		why := fmt.Sprintf("its pull request %s was closed", f.Request.URL)
+		ledger.Enter(m.Track, now, ledger.Rejected{Digest: pin.Digest, Reason: v1alpha1.RejectedByPullRequest, Why: why})
 	}
 	status.Declined = !rejects || m.Track.Spec.Hold == pin.Digest
-}
-
-// takeBackRefusal lifts what closing did, for a request that was reopened.
-func takeBackRefusal(track *v1alpha1.ImageTrack, digest image.Digest) {
-	track.Status.Rejected = slices.DeleteFunc(track.Status.Rejected, func(r v1alpha1.Rejection) bool {
-		return r.Digest == digest && r.Reason == v1alpha1.RejectedByPullRequest
-	})
-}
-
-// recordMerge enters a merged pin in the history if it is not the track's pin,
-// as when the request was frozen.
-func recordMerge(m Member, merged Pin, now time.Time) {
-	status := &m.Track.Status
-	if !m.landed(merged) || status.Pin != nil && status.Pin.Digest == merged.Digest {
-		return
-	}
-	// A pin that only rested on the previous digest would now undo the merge.
-	rested := status.Pin != nil && status.Pin.Origin == v1alpha1.OriginAdopted
-	policy.RecordDelivery(m.Track, &v1alpha1.Pin{Tag: merged.Tag, Digest: merged.Digest}, now)
-	if rested {
-		status.Pin = nil
-	}
 }
 
 // recordPartialMerge counts a merged pin as delivered although a file that the
@@ -128,7 +108,7 @@ func (f Facts) recordPartialMerge(m Member, merged Pin, now time.Time) {
 	if delivered.Digest != merged.Digest {
 		delivered = &v1alpha1.Pin{Tag: merged.Tag, Digest: merged.Digest}
 	}
-	policy.RecordDelivery(m.Track, delivered, now)
+	ledger.Enter(m.Track, now, ledger.Delivered{Pin: delivered})
 }
 
 // Vanished returns the pin that a member's request has just been seen to merge,
@@ -138,7 +118,7 @@ func (f Facts) Vanished(m Member) (Pin, bool) {
 	held, status := f.held(), m.Status(f.Branch)
 	pin, holds := held.Pin(m.Track.Name)
 	return pin, holds && f.ending() == v1alpha1.PullRequestMerged && f.Request.Base == f.Base && held.Commit == f.Request.Head &&
-		status != nil && status.State == v1alpha1.PullRequestOpen && status.Digest == pin.Digest && policy.Delivered(m.Track) != pin.Digest &&
+		status != nil && status.State == v1alpha1.PullRequestOpen && status.Digest == pin.Digest && ledger.DeliveredDigest(m.Track) != pin.Digest &&
 		!m.Unknown && !m.Left && !m.holds(pin.Digest)
 }
 

@@ -9,7 +9,7 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops/forge"
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/proposal"
 )
 
@@ -91,7 +91,7 @@ func (s *simulation) checkAtRest() {
 				t.Fatalf("%s is rejected, and nobody said no", short(rejection.Digest))
 			}
 		}
-		if proposed := policy.OpenPullRequest(m.Track); m.Want != nil && f.Obstacle(m) == nil && (proposed == nil || proposed.Digest != m.Want.Digest && !proposed.Frozen) {
+		if proposed := ledger.OpenPullRequest(m.Track); m.Want != nil && f.Obstacle(m) == nil && (proposed == nil || proposed.Digest != m.Want.Digest && !proposed.Frozen) {
 			t.Fatalf("track %s waits for %s in silence", m.Track.Name, short(m.Want.Digest))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops/forge"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/proposal"
 )
@@ -98,8 +99,8 @@ func (w *world) poll() {
 			if git := track.Status.Git; git.Digest == "" || git.Digest != w.copies[name] {
 				git.Tag, git.Digest = "dev", w.base[name]
 			}
-			policy.Adopt(track, "dev", w.base[name], now)
-			policy.Summarize(track, now)
+			ledger.Enter(track, now, ledger.Adopted{Tag: "dev", Digest: w.base[name]})
+			ledger.Settle(track, now)
 		}
 	}
 }
@@ -123,7 +124,7 @@ func (w *world) facts() proposal.Facts {
 			if held, exists := w.copies[name]; exists {
 				m.Places = append(m.Places, proposal.Place{File: "copy.yaml", Tag: "dev", Digest: held})
 			}
-			if pin := policy.Deliverable(track); pin != nil && slices.ContainsFunc(m.Places, func(p proposal.Place) bool { return p.Digest != pin.Digest }) {
+			if pin := ledger.Deliverable(track); pin != nil && slices.ContainsFunc(m.Places, func(p proposal.Place) bool { return p.Digest != pin.Digest }) {
 				m.Want = pin
 			}
 		}
@@ -186,7 +187,7 @@ func (w *world) step() proposal.Action {
 func (w *world) report(f proposal.Facts) {
 	for _, m := range f.Members {
 		f.Report(m, m.Track, f.WantedExtras())
-		if m.Left && policy.OpenPullRequest(m.Track) == nil {
+		if m.Left && ledger.OpenPullRequest(m.Track) == nil {
 			delete(w.tracks, m.Track.Name)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/plaintext"
-	"imagetrack.dev/imagetrack/internal/policy"
 )
 
 const (
@@ -38,7 +38,7 @@ func (p *planner) notice(m *member) {
 	}
 	status.Running = p.otherDigests(m)
 
-	if pin := policy.Deliverable(m.Track); pin != nil && slices.ContainsFunc(m.containers, func(c *Container) bool { return !m.holds(c, pin) }) {
+	if pin := ledger.Deliverable(m.Track); pin != nil && slices.ContainsFunc(m.containers, func(c *Container) bool { return !m.holds(c, pin) }) {
 		m.pending = pin
 	}
 	switch {
@@ -108,7 +108,7 @@ func (p *planner) drifted(m *member, recorded image.Digest, found *Container) {
 	if pin := m.Track.Status.Pin; pin != nil && pin.Digest == found.Image.Digest {
 		return
 	}
-	if policy.Rejected(m.Track, found.Image.Digest) && slices.ContainsFunc(m.containers, func(c *Container) bool { return c.Image.Digest == recorded }) {
+	if ledger.IsRejected(m.Track, found.Image.Digest) && slices.ContainsFunc(m.containers, func(c *Container) bool { return c.Image.Digest == recorded }) {
 		// A person has reverted another container, and this one is yet to follow.
 		return
 	}
@@ -116,12 +116,12 @@ func (p *planner) drifted(m *member, recorded image.Digest, found *Container) {
 	switch {
 	case reconciles(manager):
 		m.Status.Undone = &v1alpha1.Undone{Manager: manager, Generation: m.Track.Generation}
-	case policy.IsRevert(m.Track, recorded, found.Image.Digest):
+	case ledger.IsRevert(m.Track, recorded, found.Image.Digest):
 		m.Revert = found.Image.Digest
 		m.Why = fmt.Sprintf("%s/%s was set back to %s by %s", p.Workload.Kind, p.Workload.Name, m.Revert.Short(), manager)
 	case m.pending != nil:
 		var allowed bool
-		if m.Status.Repinned, allowed = policy.Repin(m.Status.Repinned, p.now); !allowed {
+		if m.Status.Repinned, allowed = ledger.Repin(m.Status.Repinned, p.now); !allowed {
 			m.Status.Undone = &v1alpha1.Undone{Manager: manager, Generation: m.Track.Generation}
 		}
 	}
@@ -132,7 +132,7 @@ func (p *planner) drifted(m *member, recorded image.Digest, found *Container) {
 // last poll. The entry in Repinned makes the Track reconciler look.
 func (p *planner) awaitLookUp(m *member) {
 	status := &m.Status
-	if m.pending == nil || status.Undone != nil || len(status.Repinned) == 0 || status.Digest == "" || policy.Known(m.Track, status.Digest) {
+	if m.pending == nil || status.Undone != nil || len(status.Repinned) == 0 || status.Digest == "" || ledger.Known(m.Track, status.Digest) {
 		return
 	}
 	if left := status.Repinned[len(status.Repinned)-1].Add(lookUpGrace).Sub(p.now); left > 0 {
@@ -179,7 +179,7 @@ func reconciles(manager string) bool {
 
 // prepare does what must happen before a pin may enter the template.
 func (p *planner) prepare(m *member) {
-	pin := policy.Deliverable(m.Track)
+	pin := ledger.Deliverable(m.Track)
 	if m.Status.Prepared = ""; pin != nil && m.pending == nil && m.Status.Digest == pin.Digest {
 		m.Status.Prepared = pin.Digest
 	}
@@ -227,7 +227,7 @@ func (p *planner) deliver(m *member) {
 	pin := m.pending
 	m.Status.Prepared = pin.Digest
 	if m.viaGit() {
-		if policy.Delivered(m.Track) == pin.Digest {
+		if ledger.DeliveredDigest(m.Track) == pin.Digest {
 			m.awaitApplier()
 		}
 		return

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // move is what a StatefulSet's rollout does next, and what it says about that.
@@ -92,7 +92,7 @@ func (s *set) halted() string {
 func (m *member) sideLoaded() bool {
 	digest := m.Status.Digest
 	outcome := m.outcome(digest)
-	return !policy.Rejected(m.Track, digest) && (outcome == "" || outcome == v1alpha1.OutcomeAdopted && len(m.Track.Status.History) == 1)
+	return !ledger.IsRejected(m.Track, digest) && (outcome == "" || outcome == v1alpha1.OutcomeAdopted && len(m.Track.Status.History) == 1)
 }
 
 func (s *set) soakOf(pod *Pod) string {
@@ -209,7 +209,7 @@ func (s *set) superseded(next *Pod) string {
 			continue
 		}
 		// A pull request may stay open for days, so it supersedes nothing.
-		imminent := m.cleared && m.viaGit() && (m.Track.Spec.Git.PullRequest == nil || policy.Delivered(m.Track) == m.pending.Digest)
+		imminent := m.cleared && m.viaGit() && (m.Track.Spec.Git.PullRequest == nil || ledger.DeliveredDigest(m.Track) == m.pending.Digest)
 		switch {
 		case m.pulling && m.pending == nil:
 			return "waiting for the pre-pull"

@@ -8,6 +8,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 	"imagetrack.dev/imagetrack/internal/policy"
 )
@@ -100,7 +101,7 @@ func (p *planner) enrol() {
 			p.leave(m)
 			continue
 		}
-		switch still := track.Spec.Suspend || !policy.Observed(track); {
+		switch still := track.Spec.Suspend || !ledger.Observed(track); {
 		case still && len(m.containers) > 0:
 			p.frozenBy = track
 		case still:
@@ -177,7 +178,7 @@ func (m *member) behind(pod *Pod) bool {
 // unwanted says why a digest must not reach more pods, or nothing.
 func (m *member) unwanted(digest image.Digest) string {
 	switch {
-	case m.Track.Spec.Hold != digest && policy.Rejected(m.Track, digest):
+	case m.Track.Spec.Hold != digest && ledger.IsRejected(m.Track, digest):
 		return "is rejected"
 	case slices.Contains(m.Track.Status.Missing, digest):
 		return "is gone from the registry"

@@ -12,7 +12,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/rollout"
 )
 
@@ -62,7 +62,7 @@ func (b *bench) pass() rollout.Step {
 	for _, report := range step.Reports {
 		report.Record(b.track, b.now)
 	}
-	policy.Summarize(b.track, b.now)
+	ledger.Settle(b.track, b.now)
 	return step
 }
 
@@ -94,7 +94,7 @@ func TestOnlyAPersonsReturnToAnEarlierPinIsARevert(t *testing.T) {
 			b.pass()
 			b.now = b.now.Add(10 * time.Second)
 			b.pass()
-			rejects, repinned := policy.Rejected(b.track, newBuild), b.Workload.Containers[0].Image.Digest == newBuild
+			rejects, repinned := ledger.IsRejected(b.track, newBuild), b.Workload.Containers[0].Image.Digest == newBuild
 			if rejects != test.rejects || repinned != test.repinned {
 				t.Errorf("rejected: %t, pinned again: %t; want %t and %t", rejects, repinned, test.rejects, test.repinned)
 			}
@@ -138,11 +138,11 @@ func TestATerminatingPodKeepsNoDigestInUse(t *testing.T) {
 		b.Pods[i].Containers[0].Repository = reference(0, "").Repository
 	}
 	b.pass()
-	if !slices.Contains(policy.InUse(b.track), oldBuild) {
+	if !slices.Contains(ledger.InUse(b.track), oldBuild) {
 		t.Errorf("while its pods run, the old build is not in use: %+v", b.entry())
 	}
 	b.Pods[0].Containers[0].Digest, b.Pods[1].Deadline = newBuild, b.now.Add(time.Hour)
-	if b.pass(); !b.entry().Finished || slices.Contains(policy.InUse(b.track), oldBuild) {
+	if b.pass(); !b.entry().Finished || slices.Contains(ledger.InUse(b.track), oldBuild) {
 		t.Errorf("after the last pass of the rollout: %+v", b.entry())
 	}
 }
@@ -161,7 +161,7 @@ func TestAPinThatFinishesWhileItsSuccessorIsOnTheWayIsTheOneToReturnTo(t *testin
 		b.track.Status.Pin.Digest, b.Pods[0].Containers[0].Digest = next, newBuild
 		succeed(b.track)
 		b.pass()
-		if good := policy.GoodPins(b.track, next); good[0].Digest != newBuild {
+		if good := ledger.GoodPins(b.track, next); good[0].Digest != newBuild {
 			t.Errorf("with the successor %s, the history is %+v", name, b.track.Status.History)
 		}
 	}
@@ -227,7 +227,7 @@ func TestADeploymentFailsAtItsTimeoutAndBlamesWithCare(t *testing.T) {
 			test.then(b, &b.Pods[0])
 			b.pass()
 			b.pass()
-			if rejects := policy.Rejected(b.track, newBuild); b.entry().Phase != test.phase || rejects != test.rejects {
+			if rejects := ledger.IsRejected(b.track, newBuild); b.entry().Phase != test.phase || rejects != test.rejects {
 				t.Errorf("rejected: %t, status: %+v; want %t and %s", rejects, b.entry(), test.rejects, test.phase)
 			}
 		})

@@ -9,7 +9,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 const (
@@ -148,7 +148,7 @@ func (p *planner) failPull(m *member, pin *v1alpha1.Pin, node string, fault Faul
 	progress.Error, progress.FailedAt = fmt.Sprintf("on node %s: %s", node, fault.Cause), new(metav1.NewTime(p.now.Truncate(time.Second)))
 	p.lookAgain(pullRetry)
 	if m.settings.rollback && fault.Kind != FaultOther && pin.Origin == v1alpha1.OriginTag && m.outcome(pin.Digest) != v1alpha1.OutcomeHealthy &&
-		len(policy.GoodPins(m.Track, pin.Digest)) > 0 {
+		len(ledger.GoodPins(m.Track, pin.Digest)) > 0 {
 		m.Reject, m.Why = pin.Digest, fmt.Sprintf("its pre-pull for %s/%s failed %s", p.Workload.Kind, p.Workload.Name, progress.Error)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/rollout"
 )
 
@@ -58,7 +58,7 @@ func TestABadBuildCostsOnePodAndIsRolledBack(t *testing.T) {
 			inWorlds(t, s, func(w *world) {
 				before := w.tags
 				bad := w.push(0, b)
-				w.until("a rejection", func() bool { return policy.Rejected(w.tracks[0], bad) })
+				w.until("a rejection", func() bool { return ledger.IsRejected(w.tracks[0], bad) })
 				w.settle(before)
 				w.wantBorn(bad, 1)
 				w.wantBorn(before[0], 1)
@@ -136,7 +136,7 @@ func TestAStuckSetHealsWithoutAnotherPodOnTheBadBuild(t *testing.T) {
 				w.push(0, good)
 				w.settle(w.tags)
 				w.wantBorn(bad, 0)
-				if good := policy.GoodPins(w.tracks[0], w.tags[0]); len(good) > 0 {
+				if good := ledger.GoodPins(w.tracks[0], w.tags[0]); len(good) > 0 {
 					w.fail("the track would return to %v", good)
 				}
 			})

@@ -16,6 +16,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
 )
 
@@ -127,7 +128,7 @@ func Runs(track *v1alpha1.ImageTrack, rules policy.Rules, ref image.Ref) bool {
 	if track.Spec.Git == nil || ref.Repository != rules.Image.Repository || ref.Tag != "" || ref.Digest == "" {
 		return false
 	}
-	return slices.Contains(policy.InUse(track), ref.Digest) ||
+	return slices.Contains(ledger.InUse(track), ref.Digest) ||
 		slices.ContainsFunc(track.Status.History, func(e v1alpha1.HistoryEntry) bool { return e.Digest == ref.Digest })
 }
 

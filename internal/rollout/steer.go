@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // steer drives a StatefulSet.
@@ -82,7 +82,7 @@ func (p *planner) release() {
 		r := &p.step.Reports[i]
 		digest := r.Status.Digest
 		stays := digest != "" && slices.ContainsFunc(p.Workload.Containers, func(c Container) bool { return c.Image.Digest == digest })
-		if r.Leave && stays && (r.Status.Failure != nil || !r.Status.Finished && policy.Rejected(r.Track, digest)) {
+		if r.Leave && stays && (r.Status.Failure != nil || !r.Status.Finished && ledger.IsRejected(r.Track, digest)) {
 			r.Warning = fmt.Sprintf("StatefulSet/%s has its own update strategy back, which releases the failed image %s to its other pods: set a working image",
 				p.Workload.Name, digest.Short())
 		}
@@ -168,7 +168,7 @@ func (s *set) culprit() *member {
 // changeExpected reports whether an applier may bring another image at any moment.
 func (s *set) changeExpected() bool {
 	return slices.ContainsFunc(s.members, func(m *member) bool {
-		inGit := policy.Delivered(m.Track)
+		inGit := ledger.DeliveredDigest(m.Track)
 		return m.viaGit() && (m.cleared || inGit != "" && inGit != m.Status.Digest)
 	})
 }

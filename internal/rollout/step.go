@@ -8,8 +8,8 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/plaintext"
-	"imagetrack.dev/imagetrack/internal/policy"
 )
 
 // Step is what to do next, and what to record once it is done.
@@ -115,15 +115,15 @@ func (r *Report) Record(track *v1alpha1.ImageTrack, now time.Time) {
 		entry.Repinned = nil
 	}
 
-	policy.Adopt(track, r.Adopt.Tag, r.Adopt.Digest, now)
+	ledger.Enter(track, now, ledger.Adopted{Tag: r.Adopt.Tag, Digest: r.Adopt.Digest})
 	if r.Delivered != nil {
-		policy.RecordDelivery(track, r.Delivered, now)
+		ledger.Enter(track, now, ledger.Delivered{Pin: r.Delivered})
 	}
 	if r.Revert != "" {
-		policy.Revert(track, r.Revert, r.Why, now)
+		ledger.Enter(track, now, ledger.Reverted{To: r.Revert, Why: r.Why})
 	}
 	if r.Failed != "" {
-		policy.MarkFailed(track, r.Failed)
+		ledger.Enter(track, now, ledger.Failed{Digest: r.Failed})
 	}
-	policy.Reject(track, r.Reject, v1alpha1.RejectedByRollout, r.Why, now)
+	ledger.Enter(track, now, ledger.Rejected{Digest: r.Reject, Reason: v1alpha1.RejectedByRollout, Why: r.Why})
 }

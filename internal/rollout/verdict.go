@@ -10,7 +10,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // maxBlamed is the bound of RolloutFailure.Containers.
@@ -153,7 +153,7 @@ func (p *planner) fail(m *member, f *failure, pace settings, otherwise string) {
 		consequence = "Nothing is rolled back while spec.hold is set. " + otherwise
 	case !blamed:
 		consequence = "Nothing is rolled back, as the fault is not in a container that newly runs this track's pin. " + otherwise
-	case len(policy.GoodPins(m.Track, digest)) == 0:
+	case len(ledger.GoodPins(m.Track, digest)) == 0:
 		consequence = "There is no good earlier pin to roll back to. " + otherwise
 	case !untried:
 		consequence = "Nothing is rolled back, as " + digest.Short() + " has worked before. " + otherwise

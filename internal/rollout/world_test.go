@@ -14,6 +14,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/rollout"
 )
@@ -93,8 +94,8 @@ func newWorld(t *testing.T, seed uint64, s setup) *world {
 		w.tracks = append(w.tracks, newTrack(i, s))
 		if s.git {
 			w.tracks[i].Status.Git = &v1alpha1.GitStatus{Digest: first.digests[i]}
-			policy.Adopt(w.tracks[i], "dev", first.digests[i], w.now)
-			policy.SetCondition(w.tracks[i], v1alpha1.ConditionGitSynced, policy.Succeeded("read"), w.now)
+			ledger.Enter(w.tracks[i], w.now, ledger.Adopted{Tag: "dev", Digest: first.digests[i]})
+			ledger.SetCondition(w.tracks[i], v1alpha1.ConditionGitSynced, ledger.Succeeded("read"), w.now)
 		}
 		w.dirty[i] = true
 	}
@@ -153,7 +154,7 @@ func (w *world) update(i int, change func(*v1alpha1.ImageTrack)) {
 		return
 	}
 	after.Status.ObservedGeneration = after.Generation
-	policy.Summarize(after, w.now)
+	ledger.Settle(after, w.now)
 	w.tracks[i] = after
 	w.writes++
 	inputs := func(t *v1alpha1.ImageTrack) v1alpha1.ImageTrackStatus {
@@ -173,7 +174,7 @@ func (w *world) editSpec(i int, change func(*v1alpha1.ImageTrackSpec)) {
 	w.update(i, func(track *v1alpha1.ImageTrack) {
 		change(&track.Spec)
 		if track.Generation++; track.Spec.Git != nil {
-			policy.SetCondition(track, v1alpha1.ConditionGitSynced, policy.Succeeded("read"), w.now)
+			ledger.SetCondition(track, v1alpha1.ConditionGitSynced, ledger.Succeeded("read"), w.now)
 		}
 	})
 }
@@ -201,7 +202,7 @@ func (w *world) runTracks() {
 // runGit stands for the Git reconciler.
 func (w *world) runGit() {
 	for i, track := range w.tracks {
-		if pin := policy.Deliverable(track); track.Spec.Git != nil && pin != nil && track.Status.Git.Digest != pin.Digest && policy.Prepared(track, pin.Digest) {
+		if pin := ledger.Deliverable(track); track.Spec.Git != nil && pin != nil && track.Status.Git.Digest != pin.Digest && ledger.Prepared(track, pin.Digest) {
 			w.note("commit %s", pin.Digest.Short())
 			w.update(i, func(t *v1alpha1.ImageTrack) { t.Status.Git.Digest = pin.Digest })
 		}
@@ -415,7 +416,7 @@ func (w *world) settle(pins [2]image.Digest) {
 			}
 		}
 		for i, track := range w.tracks {
-			if w.entry(i).Digest != pins[i] || policy.Condition(track, v1alpha1.ConditionReady).Status != metav1.ConditionTrue {
+			if w.entry(i).Digest != pins[i] || ledger.Condition(track, v1alpha1.ConditionReady).Status != metav1.ConditionTrue {
 				return false
 			}
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-github/v93/github"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/test/lab"
 )
 
@@ -82,7 +82,7 @@ func TestAHundredOpenRequestsStayInsideGitHubsLimit(t *testing.T) {
 		var list v1alpha1.ImageTrackList
 		err := w.ns.Client.List(t.Context(), &list)
 		for i := range list.Items {
-			if policy.OpenPullRequest(&list.Items[i]) == nil {
+			if ledger.OpenPullRequest(&list.Items[i]) == nil {
 				return fmt.Errorf("%s has none", list.Items[i].Name)
 			}
 		}

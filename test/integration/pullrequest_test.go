@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/test/lab"
 )
 
@@ -334,7 +334,7 @@ func withdrawsWhatItsSpecForgot(w *reviewWorld) {
 	w.waitForBody(2, "has withdrawn")
 	w.expectRequests("closed", "closed")
 	w.expectRejected()
-	expectSame(w.t, "a warning so far", -1, slices.IndexFunc(w.ns.Events("app"), func(e corev1.Event) bool { return e.Reason == policy.EventLeftOpen }))
+	expectSame(w.t, "a warning so far", -1, slices.IndexFunc(w.ns.Events("app"), func(e corev1.Event) bool { return e.Reason == ledger.EventLeftOpen }))
 
 	// A forge that refuses costs a track without pull requests nothing but a warning.
 	w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.PullRequest = &v1alpha1.PullRequest{Provider: "gitea"} })
@@ -342,7 +342,7 @@ func withdrawsWhatItsSpecForgot(w *reviewWorld) {
 	w.proposed(3, third)
 	w.answerAPI(http.StatusForbidden)
 	w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.PullRequest = nil })
-	w.waitForEvent(policy.EventLeftOpen, "/pulls/3", "403", "close it")
+	w.waitForEvent(ledger.EventLeftOpen, "/pulls/3", "403", "close it")
 	w.waitForDelivery(third)
 }
 

@@ -1,4 +1,4 @@
-package policy
+package ledger
 
 import (
 	"slices"
@@ -30,7 +30,7 @@ func setCondition(track *v1alpha1.ImageTrack, condition string, holds bool, find
 		status = metav1.ConditionTrue
 	}
 	apimeta.SetStatusCondition(&track.Status.Conditions, metav1.Condition{
-		Type: condition, Status: status, ObservedGeneration: max(generation, 0), LastTransitionTime: stamp(now),
+		Type: condition, Status: status, ObservedGeneration: max(generation, 0), LastTransitionTime: Stamp(now),
 		Reason: finding.Reason, Message: plaintext.Line(finding.Message, v1alpha1.MaxMessage),
 	})
 }
@@ -47,13 +47,25 @@ func Condition(track *v1alpha1.ImageTrack, condition string) *metav1.Condition {
 	return apimeta.FindStatusCondition(track.Status.Conditions, condition)
 }
 
-// Summarize derives the history's newest entry and the conditions that sum up a
-// track from the sections that the reconcilers own. It is idempotent.
-func Summarize(track *v1alpha1.ImageTrack, now time.Time) {
+// Failing returns one of the track's conditions if it is false.
+func Failing(track *v1alpha1.ImageTrack, condition string) *metav1.Condition {
+	if c := Condition(track, condition); c != nil && c.Status == metav1.ConditionFalse {
+		return c
+	}
+	return nil
+}
+
+// Settle completes a status before it is stored: it enters what the sections
+// show to have been delivered or healthy, and derives the conditions. It is idempotent.
+func Settle(track *v1alpha1.ImageTrack, now time.Time) {
 	dropUnusedSections(track)
 	if Observed(track) {
 		settleHistory(track, now)
 	}
+	summarize(track, now)
+}
+
+func summarize(track *v1alpha1.ImageTrack, now time.Time) {
 	set := func(condition string, holds bool, finding *Finding) {
 		if finding == nil {
 			removeCondition(track, condition)
@@ -104,42 +116,4 @@ func dropUnusedSections(track *v1alpha1.ImageTrack) {
 	if spec.Retention == nil {
 		removeCondition(track, v1alpha1.ConditionRetained)
 	}
-}
-
-func settleHistory(track *v1alpha1.ImageTrack, now time.Time) {
-	status := &track.Status
-	if status.Pin != nil && reached(track, status.Pin.Digest) {
-		RecordDelivery(track, status.Pin, now)
-	}
-	// A rollout may finish when the next pin is already in Git.
-	if i := historyIndex(status, finishedEverywhere(status)); i >= 0 && status.History[i].Outcome != v1alpha1.OutcomeAdopted {
-		status.History[i].Outcome = v1alpha1.OutcomeHealthy
-	}
-}
-
-// reached reports whether a digest is in the base branch or, without git, in a template.
-func reached(track *v1alpha1.ImageTrack, digest v1alpha1.Digest) bool {
-	if track.Spec.Git != nil {
-		return Delivered(track) == digest
-	}
-	return len(track.Spec.Workloads) == 0 ||
-		slices.ContainsFunc(track.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool { return w.Digest == digest })
-}
-
-// finishedEverywhere returns the digest that every workload with replicas has rolled out, if any.
-func finishedEverywhere(status *v1alpha1.ImageTrackStatus) (finished v1alpha1.Digest) {
-	for i := range status.Workloads {
-		switch w := &status.Workloads[i]; {
-		case w.Digest != status.Workloads[0].Digest || !w.Finished && !dormant(w):
-			return ""
-		case w.Finished:
-			finished = w.Digest
-		}
-	}
-	return finished
-}
-
-// dormant reports whether a workload has had no pods to try its digest on.
-func dormant(w *v1alpha1.WorkloadStatus) bool {
-	return w.Digest != "" && !w.Finished && w.Replicas == 0 && w.Phase != v1alpha1.PhaseFailed
 }

@@ -1,4 +1,4 @@
-package controllers
+package trackstore
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 // failingAPI answers each Create with the next of its errors, and then with the last for ever.
@@ -59,7 +59,7 @@ func TestAnEventIsTriedAgainOnlyWhileThatCanHelp(t *testing.T) {
 func TestAFloodOfEventsIsBoundedAndHoldsNobodyUp(t *testing.T) {
 	w, now := newEventWriter(nil, logr.Discard()), time.Now()
 	track := &v1alpha1.ImageTrack{ObjectMeta: metav1.ObjectMeta{Namespace: "dev", Name: "app"}}
-	long := policy.Event{Finding: policy.Finding{Reason: policy.EventPinned, Message: strings.Repeat("€", maxEventBytes)}}
+	long := ledger.Event{Finding: ledger.Finding{Reason: ledger.EventPinned, Message: strings.Repeat("€", maxEventBytes)}}
 	for range maxQueuedEvents + 5 {
 		w.record(track, long, now)
 	}

@@ -1,6 +1,8 @@
-package policy
+// Package schedule says when things are due: polls, retries and commits.
+package schedule
 
 import (
+	"context"
 	"hash/fnv"
 	"time"
 )
@@ -27,4 +29,14 @@ const maxRetry = time.Minute
 // then. It doubles, and needs no memory besides the condition's transition time.
 func Retry(since time.Time, interval time.Duration, now time.Time) time.Duration {
 	return min(max(now.Sub(since), time.Second), interval, maxRetry)
+}
+
+// Sleep waits for a duration, or until ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
 }

@@ -1,10 +1,8 @@
-package policy
+package ledger
 
 import (
 	"fmt"
 	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 )
@@ -26,28 +24,32 @@ type Event struct {
 	Warning bool
 }
 
+// Warning is an event about something that is wrong.
+func Warning(reason, format string, values ...any) Event {
+	return Event{Finding: finding(reason, format, values...), Warning: true}
+}
+
 // Events tells what changed between two states of a track. Deriving events from
 // status makes a track that does not change silent.
 func Events(before, after *v1alpha1.ImageTrack) []Event {
 	var events []Event
 	for _, r := range after.Status.Rejected {
-		if rejection(&before.Status, r.Digest) == nil {
-			events = append(events, Event{Finding: finding(v1alpha1.ReasonRejected, "Rejected %s: %s", r.Digest.Short(), rejectionStory(after, r.Digest)), Warning: true})
+		if Rejection(&before.Status, r.Digest) == nil {
+			events = append(events, Warning(v1alpha1.ReasonRejected, "Rejected %s: %s", r.Digest.Short(), rejectionStory(after, r.Digest)))
 		}
 	}
 	if entry, outcome := NewOutcome(before, after); outcome {
 		events = append(events, historyEvents(before, entry)...)
 	}
-	if c, changed := transition(before, after, v1alpha1.ConditionUpToDate); changed &&
-		(c.Reason == v1alpha1.ReasonPullRequestOpen || c.Reason == v1alpha1.ReasonWaitingForGate) {
-		events = append(events, Event{Finding: Finding{Reason: c.Reason, Message: c.Message}})
+	if wait := waitOf(after); wait.reason != "" && wait != waitOf(before) {
+		events = append(events, Event{Finding: findingOf(Condition(after, v1alpha1.ConditionUpToDate))})
 	}
 	if request := OpenPullRequest(before); request != nil && after.Spec.Git == nil {
 		events = append(events, LeftOpen(request.URL, "the track no longer has git"))
 	}
 	for _, condition := range []string{v1alpha1.ConditionRetained, v1alpha1.ConditionNodeCacheUsed} {
-		if c, changed := transition(before, after, condition); changed && c.Status == metav1.ConditionFalse {
-			events = append(events, Event{Finding: Finding{Reason: c.Reason, Message: c.Message}, Warning: true})
+		if c, old := Failing(after, condition), Failing(before, condition); c != nil && (old == nil || old.Reason != c.Reason) {
+			events = append(events, Event{Finding: findingOf(c), Warning: true})
 		}
 	}
 	old, current := faults(before), faults(after)
@@ -64,7 +66,7 @@ func Events(before, after *v1alpha1.ImageTrack) []Event {
 
 // LeftOpen warns of a pull request that its track no longer needs, and cannot withdraw.
 func LeftOpen(page, cause string) Event {
-	return Event{Warning: true, Finding: finding(EventLeftOpen, "Cannot withdraw %s (%s): close it, unless other tracks share it", page, cause)}
+	return Warning(EventLeftOpen, "Cannot withdraw %s (%s): close it, unless other tracks share it", page, cause)
 }
 
 // NewOutcome returns the newest history entry, and whether it or its outcome is new.
@@ -78,7 +80,7 @@ func NewOutcome(before, after *v1alpha1.ImageTrack) (v1alpha1.HistoryEntry, bool
 
 // IsNewDelivery reports whether an entry was not yet the newest in a track's history.
 func IsNewDelivery(before *v1alpha1.ImageTrack, entry v1alpha1.HistoryEntry) bool {
-	return historyIndex(&before.Status, entry.Digest) != 0
+	return HistoryIndex(&before.Status, entry.Digest) != 0
 }
 
 func historyEvents(before *v1alpha1.ImageTrack, entry v1alpha1.HistoryEntry) []Event {
@@ -96,8 +98,25 @@ func historyEvents(before *v1alpha1.ImageTrack, entry v1alpha1.HistoryEntry) []E
 	return events
 }
 
-// transition returns a condition, and whether it says something new.
-func transition(before, after *v1alpha1.ImageTrack, condition string) (*metav1.Condition, bool) {
-	old, current := Condition(before, condition), Condition(after, condition)
-	return current, current != nil && (old == nil || old.Reason != current.Reason || gist(old.Message) != gist(current.Message))
+// wait is a digest that a gate or a pull request holds back. Each new one is news.
+type wait struct {
+	reason, tag, gate string
+	digest            v1alpha1.Digest
+	proposed          bool
+}
+
+func waitOf(track *v1alpha1.ImageTrack) wait {
+	status, c := &track.Status, Condition(track, v1alpha1.ConditionUpToDate)
+	request := OpenPullRequest(track)
+	switch {
+	case c == nil:
+	case c.Reason == v1alpha1.ReasonPullRequestOpen && request != nil && status.Pin != nil:
+		return wait{reason: c.Reason, tag: status.Pin.Tag, digest: status.Pin.Digest, proposed: request.Digest == status.Pin.Digest}
+	case c.Reason == v1alpha1.ReasonWaitingForGate && status.HoldBlocked != "":
+		return wait{reason: c.Reason, digest: track.Spec.Hold}
+	case c.Reason == v1alpha1.ReasonWaitingForGate && len(status.Candidates) > 0:
+		first := status.Candidates[0]
+		return wait{reason: c.Reason, tag: first.Tag, digest: first.Digest, gate: first.WaitingFor}
+	}
+	return wait{}
 }

@@ -1,4 +1,4 @@
-package policy
+package ledger
 
 import (
 	"slices"
@@ -20,7 +20,7 @@ func Deliverable(track *v1alpha1.ImageTrack) *v1alpha1.Pin {
 		return nil
 	case slices.Contains(track.Status.Missing, pin.Digest):
 		return nil
-	case track.Spec.Hold != pin.Digest && Rejected(track, pin.Digest):
+	case track.Spec.Hold != pin.Digest && IsRejected(track, pin.Digest):
 		return nil
 	default:
 		return pin
@@ -32,8 +32,8 @@ func Prepared(track *v1alpha1.ImageTrack, digest image.Digest) bool {
 	return !slices.ContainsFunc(track.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool { return w.Prepared != digest })
 }
 
-// Delivered is the digest that last reached the track's destination, if any.
-func Delivered(track *v1alpha1.ImageTrack) image.Digest {
+// DeliveredDigest is the digest that last reached the track's destination, if any.
+func DeliveredDigest(track *v1alpha1.ImageTrack) image.Digest {
 	status := &track.Status
 	switch {
 	case track.Spec.Git != nil && status.Git != nil:
@@ -49,7 +49,7 @@ func Delivered(track *v1alpha1.ImageTrack) image.Digest {
 func IsReturn(track *v1alpha1.ImageTrack) bool {
 	pin := track.Status.Pin
 	return pin != nil && (pin.Origin == v1alpha1.OriginRollback ||
-		pin.Origin == v1alpha1.OriginHold && historyIndex(&track.Status, pin.Digest) >= 0)
+		pin.Origin == v1alpha1.OriginHold && HistoryIndex(&track.Status, pin.Digest) >= 0)
 }
 
 // InUse lists the digests that are pinned, held, in Git or in a workload.
@@ -106,4 +106,17 @@ func (s *digestSet) add(digests ...image.Digest) {
 			*s = append(*s, digest)
 		}
 	}
+}
+
+// Requested reports whether the requestedAt annotation has a value that was not handled yet.
+func Requested(track *v1alpha1.ImageTrack) bool {
+	value := track.Annotations[v1alpha1.AnnotationRequestedAt]
+	return value != "" && value != track.Status.LastHandledReconcileAt
+}
+
+// HasCommand reports whether the track has an approve or reject annotation.
+func HasCommand(track *v1alpha1.ImageTrack) bool {
+	_, approve := track.Annotations[v1alpha1.AnnotationApprove]
+	_, reject := track.Annotations[v1alpha1.AnnotationReject]
+	return approve || reject
 }

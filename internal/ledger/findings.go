@@ -1,4 +1,4 @@
-package policy
+package ledger
 
 import (
 	"cmp"
@@ -15,6 +15,8 @@ import (
 func finding(reason, format string, values ...any) Finding {
 	return Finding{Reason: reason, Message: fmt.Sprintf(format, values...)}
 }
+
+func findingOf(c *metav1.Condition) Finding { return Finding{Reason: c.Reason, Message: c.Message} }
 
 func label(tag string, digest image.Digest) string { return tag + "@" + digest.Short() }
 
@@ -48,19 +50,19 @@ func gist(message string) string {
 }
 
 func pinLabel(track *v1alpha1.ImageTrack) string {
-	if i := historyIndex(&track.Status, Delivered(track)); i >= 0 {
+	if i := HistoryIndex(&track.Status, DeliveredDigest(track)); i >= 0 {
 		return label(track.Status.History[i].Tag, track.Status.History[i].Digest)
 	}
-	return Delivered(track).Short()
+	return DeliveredDigest(track).Short()
 }
 
 // faults lists what is broken, as opposed to under way.
 func faults(track *v1alpha1.ImageTrack) []Finding {
 	var found []Finding
 	for _, part := range []string{v1alpha1.ConditionResolved, v1alpha1.ConditionGitSynced, v1alpha1.ConditionWorkloadsFound} {
-		c := Condition(track, part)
-		if c != nil && c.Status == metav1.ConditionFalse && (c.ObservedGeneration >= track.Status.ObservedGeneration || track.Spec.Suspend) {
-			found = append(found, Finding{Reason: c.Reason, Message: c.Message})
+		c := Failing(track, part)
+		if c != nil && (c.ObservedGeneration >= track.Status.ObservedGeneration || track.Spec.Suspend) {
+			found = append(found, findingOf(c))
 		}
 	}
 	for i := range track.Status.Workloads {
@@ -71,16 +73,17 @@ func faults(track *v1alpha1.ImageTrack) []Finding {
 	if len(track.Status.Missing) > 0 {
 		found = append(found, *availability(track))
 	}
-	if pin := track.Status.Pin; pin != nil && pin.Stranded && track.Spec.Hold == "" && Rejected(track, pin.Digest) {
+	if pin := track.Status.Pin; pin != nil && pin.Stranded && track.Spec.Hold == "" && IsRejected(track, pin.Digest) {
 		found = append(found, finding(v1alpha1.ReasonRejected,
-			"%s is rejected, and there is no good earlier pin to return to: push a new image, or set spec.hold", label(pin.Tag, pin.Digest)))
+			"%s is rejected, and there is no good earlier pin to return to: push a new image, or set spec.hold",
+			label(pin.Tag, pin.Digest)))
 	}
 	return found
 }
 
 // progress says what is under way before the track is Ready.
 func progress(track *v1alpha1.ImageTrack) *Finding {
-	pin, delivered := track.Status.Pin, Delivered(track)
+	pin, delivered := track.Status.Pin, DeliveredDigest(track)
 	under := func(format string, values ...any) *Finding {
 		return new(finding(v1alpha1.ReasonProgressing, format, values...))
 	}
@@ -92,7 +95,7 @@ func progress(track *v1alpha1.ImageTrack) *Finding {
 	if pin == nil || pin.Digest != delivered && (!proposes || delivered == "") {
 		return new(freshness(track))
 	}
-	if track.Spec.Hold != pin.Digest && Rejected(track, pin.Digest) {
+	if track.Spec.Hold != pin.Digest && IsRejected(track, pin.Digest) {
 		return under("Leaving %s, which is rejected", label(pin.Tag, pin.Digest))
 	}
 	for i := range track.Status.Workloads {
@@ -110,23 +113,24 @@ func freshness(track *v1alpha1.ImageTrack) Finding {
 	status := &track.Status
 	latest, pin := status.Latest, status.Pin
 	current := latest != nil && pin != nil && latest.Digest == pin.Digest && latest.Tag == pin.Tag
-	resolved := Condition(track, v1alpha1.ConditionResolved)
+	resolved := Failing(track, v1alpha1.ConditionResolved)
 	switch {
 	case status.HoldBlocked != "":
 		return finding(v1alpha1.ReasonWaitingForGate, "spec.hold %s cannot be pinned: %s", track.Spec.Hold.Short(), status.HoldBlocked)
-	case current && Delivered(track) == pin.Digest && !Rejected(track, pin.Digest), current && Delivered(track) == track.Spec.Hold && pin.Digest == track.Spec.Hold:
+	case current && DeliveredDigest(track) == pin.Digest && (!IsRejected(track, pin.Digest) || pin.Digest == track.Spec.Hold):
 		return Succeeded("The latest digest is pinned: " + label(pin.Tag, pin.Digest))
 	case track.Spec.Suspend:
 		return finding(v1alpha1.ReasonSuspended, "The track is suspended: unset spec.suspend")
-	case pin != nil && pin.Digest != Delivered(track) && Deliverable(track) != nil:
+	case pin != nil && pin.Digest != DeliveredDigest(track) && Deliverable(track) != nil:
 		return undelivered(track)
-	case latest == nil && resolved != nil && resolved.Status == metav1.ConditionFalse:
-		return Finding{Reason: resolved.Reason, Message: resolved.Message}
+	case latest == nil && resolved != nil:
+		return findingOf(resolved)
 	case latest == nil:
 		return finding(v1alpha1.ReasonProgressing, "Looking up the tag")
 	case track.Spec.Hold != "":
-		return finding(v1alpha1.ReasonHeld, "%s is not pinned while the track is held at %s: remove spec.hold", label(latest.Tag, latest.Digest), track.Spec.Hold.Short())
-	case Rejected(track, latest.Digest):
+		return finding(v1alpha1.ReasonHeld, "%s is not pinned while the track is held at %s: remove spec.hold",
+			label(latest.Tag, latest.Digest), track.Spec.Hold.Short())
+	case IsRejected(track, latest.Digest):
 		return finding(v1alpha1.ReasonRejected, "%s is rejected: %s", label(latest.Tag, latest.Digest), rejectionStory(track, latest.Digest))
 	case len(status.Candidates) > 0 && status.Candidates[0].WaitingFor != "":
 		c := status.Candidates[0]
@@ -160,12 +164,12 @@ func undelivered(track *v1alpha1.ImageTrack) Finding {
 
 // rejectionStory says why a digest is rejected, and how to undo that.
 func rejectionStory(track *v1alpha1.ImageTrack, digest image.Digest) string {
-	r := rejection(&track.Status, digest)
+	r := Rejection(&track.Status, digest)
 	if r == nil || slices.Contains(track.Spec.Reject, digest) {
 		return "spec.reject lists it. The next digest proceeds; to pin this one, remove it there"
 	}
 	return fmt.Sprintf("%s. The next digest proceeds; to pin this one after all, run: %s",
-		cmp.Or(r.Message, string(r.Reason)), approveCommand(track, digest))
+		cmp.Or(r.Message, string(r.Reason)), ApproveCommand(track, digest))
 }
 
 func availability(track *v1alpha1.ImageTrack) *Finding {
@@ -189,7 +193,9 @@ func availability(track *v1alpha1.ImageTrack) *Finding {
 		pods = "the pods of " + strings.Join(affected[:min(len(affected), 10)], ", ")
 	}
 	return new(finding(v1alpha1.ReasonDigestMissing,
-		"The registry no longer has %s: %s will fail on their next start, under imagePullPolicy Always or on a node that lacks it. Push it again or let a newer digest through, and set spec.retention",
+		"The registry no longer has %s: "+
+			"%s will fail on their next start, under imagePullPolicy Always or on a node that lacks it. "+
+			"Push it again or let a newer digest through, and set spec.retention",
 		strings.Join(gone, ", "), pods))
 }
 

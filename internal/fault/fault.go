@@ -1,25 +1,24 @@
-package controllers
+// Package fault turns errors into the reasons and messages of conditions.
+package fault
 
 import (
 	"errors"
-	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/gitops/forge"
 	"imagetrack.dev/imagetrack/internal/commitmsg"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/netguard"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/registry"
 	"imagetrack.dev/imagetrack/internal/secrets"
 )
 
-// fault is an error that names its own reason.
-type fault policy.Finding
+// Error is an error that names its own reason.
+type Error ledger.Finding
 
-func (f fault) Error() string { return f.Message }
+func (f Error) Error() string { return f.Message }
 
 // reasons maps kinds of error to the reasons of conditions. The first match counts.
 var reasons = []struct {
@@ -56,35 +55,15 @@ var reasons = []struct {
 	{forge.ErrUnavailable, v1alpha1.ReasonForgeUnavailable},
 }
 
-// findingFor explains an error, under the fallback reason if it is of no known kind.
-func findingFor(err error, fallback string) policy.Finding {
-	if f, ok := errors.AsType[fault](err); ok {
-		return policy.Finding{Reason: f.Reason, Message: err.Error()}
+// Explain explains an error, under the fallback reason if it is of no known kind.
+func Explain(err error, fallback string) ledger.Finding {
+	if f, ok := errors.AsType[Error](err); ok {
+		return ledger.Finding{Reason: f.Reason, Message: err.Error()}
 	}
 	for _, known := range reasons {
 		if errors.Is(err, known.kind) {
-			return policy.Finding{Reason: known.reason, Message: err.Error()}
+			return ledger.Finding{Reason: known.reason, Message: err.Error()}
 		}
 	}
-	return policy.Finding{Reason: fallback, Message: err.Error()}
-}
-
-// failing returns one of a track's conditions if it is false.
-func failing(track *v1alpha1.ImageTrack, condition string) *metav1.Condition {
-	if c := policy.Condition(track, condition); c != nil && c.Status == metav1.ConditionFalse {
-		return c
-	}
-	return nil
-}
-
-// maxSecretAge bounds how long a Secret that was deleted or changed stays in use.
-const maxSecretAge = 5 * time.Minute
-
-// secretsSince says how fresh the Secrets behind a condition must be: as of now
-// while it is false or describes an older spec, else as of the last interval.
-func secretsSince(track *v1alpha1.ImageTrack, condition string, now time.Time) time.Time {
-	if c := policy.Condition(track, condition); c == nil || c.Status != metav1.ConditionTrue || c.ObservedGeneration != track.Generation {
-		return now
-	}
-	return now.Add(-min(track.Spec.PollInterval(), maxSecretAge))
+	return ledger.Finding{Reason: fallback, Message: err.Error()}
 }

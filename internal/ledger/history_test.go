@@ -1,6 +1,7 @@
-package policy
+package ledger
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -10,6 +11,8 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
 )
+
+func build(n int) image.Digest { return image.Digest(fmt.Sprintf("sha256:%012d%052d", n, 0)) }
 
 // watching returns a track with workloads whose builds 1, 2, … fared as given, and whose pin is the last.
 func watching(outcomes ...v1alpha1.Outcome) *v1alpha1.ImageTrack {
@@ -62,8 +65,8 @@ func TestARevertStandsEvenOnAPinThatFailed(t *testing.T) {
 	if !IsRevert(track, build(4), build(2)) || IsRevert(track, build(2), build(3)) || IsRevert(track, build(4), build(9)) || IsRevert(track, build(4), "") {
 		t.Fatal("only a change to an earlier pin is a revert")
 	}
-	Revert(track, build(2), "undone", time.Now())
-	if track.Status.Pin.Digest != build(2) || !Rejected(track, build(3)) || !Rejected(track, build(4)) || Rejected(track, build(1)) {
+	Enter(track, time.Now(), Reverted{To: build(2), Why: "undone"})
+	if track.Status.Pin.Digest != build(2) || !IsRejected(track, build(3)) || !IsRejected(track, build(4)) || IsRejected(track, build(1)) {
 		t.Errorf("status %+v", track.Status)
 	}
 }
@@ -71,7 +74,8 @@ func TestARevertStandsEvenOnAPinThatFailed(t *testing.T) {
 func TestARevertLetsAnUndeliveredPinProceed(t *testing.T) {
 	track := watching(v1alpha1.OutcomeHealthy, v1alpha1.OutcomeHealthy)
 	track.Status.Pin.Digest = build(3)
-	if Revert(track, build(1), "undone", time.Now()); Deliverable(track).Digest != build(3) || !Rejected(track, build(2)) {
+	Enter(track, time.Now(), Reverted{To: build(1), Why: "undone"})
+	if Deliverable(track).Digest != build(3) || !IsRejected(track, build(2)) {
 		t.Errorf("status %+v", track.Status)
 	}
 }
@@ -80,9 +84,9 @@ func TestOldRejectionsAreForgottenButNotTheLatestDigests(t *testing.T) {
 	track := watching(v1alpha1.OutcomeHealthy)
 	track.Status.Latest = &v1alpha1.Sighting{Digest: build(2)}
 	for n := 1; n <= 100; n++ {
-		Reject(track, build(n), v1alpha1.RejectedByAnnotation, "", time.Now())
+		Enter(track, time.Now(), Rejected{Digest: build(n), Reason: v1alpha1.RejectedByAnnotation})
 	}
-	if len(track.Status.Rejected) != v1alpha1.MaxRejected || !Rejected(track, build(1)) || !Rejected(track, build(2)) || Rejected(track, build(3)) {
+	if len(track.Status.Rejected) != v1alpha1.MaxRejected || !IsRejected(track, build(1)) || !IsRejected(track, build(2)) || IsRejected(track, build(3)) {
 		t.Errorf("rejected %+v", track.Status.Rejected)
 	}
 }

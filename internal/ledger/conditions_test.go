@@ -1,4 +1,4 @@
-package policy
+package ledger
 
 import (
 	"strings"
@@ -19,7 +19,7 @@ func healthy() *v1alpha1.ImageTrack {
 	track.Status.Git = &v1alpha1.GitStatus{Digest: build(1)}
 	track.Status.Workloads = []v1alpha1.WorkloadStatus{{Kind: v1alpha1.KindStatefulSet, Name: "db", Digest: build(1), Phase: v1alpha1.PhaseHealthy, Finished: true}}
 	SetCondition(track, v1alpha1.ConditionGitSynced, Succeeded(""), time.Time{})
-	Summarize(track, time.Time{})
+	Settle(track, time.Time{})
 	return track
 }
 
@@ -64,7 +64,7 @@ func TestConditionsFollowKstatus(t *testing.T) {
 		before := healthy()
 		track := before.DeepCopy()
 		c.change(track)
-		Summarize(track, time.Time{})
+		Settle(track, time.Time{})
 
 		var extra []string
 		for _, kind := range []string{v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled} {
@@ -92,7 +92,7 @@ func TestReadyTellsOfEveryFault(t *testing.T) {
 	track := healthy()
 	track.Status.Missing = append(track.Status.Missing, build(1))
 	SetCondition(track, v1alpha1.ConditionGitSynced, Finding{Reason: v1alpha1.ReasonPushRefused, Message: "it is\x1b protected"}, time.Time{})
-	Summarize(track, time.Time{})
+	Settle(track, time.Time{})
 	if c := Condition(track, v1alpha1.ConditionReady); !strings.HasPrefix(c.Message, "it is protected; ") || !strings.Contains(c.Message, "pods of StatefulSet/db will fail") {
 		t.Errorf("the message is %q", c.Message)
 	}

@@ -1,4 +1,4 @@
-package controllers
+package trackstore
 
 import (
 	"context"
@@ -18,7 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/policy"
+	"imagetrack.dev/imagetrack/internal/ledger"
+	"imagetrack.dev/imagetrack/internal/schedule"
 )
 
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create
@@ -55,7 +56,7 @@ func truncate(text string, bytes int) string {
 	return strings.ToValidUTF8(text[:min(len(text), bytes)], "")
 }
 
-func eventType(event policy.Event) string {
+func eventType(event ledger.Event) string {
 	if event.Warning {
 		return corev1.EventTypeWarning
 	}
@@ -63,10 +64,11 @@ func eventType(event policy.Event) string {
 }
 
 // record never waits. An event that finds the queue full is in the log only.
-func (w *eventWriter) record(track *v1alpha1.ImageTrack, event policy.Event, now time.Time) {
+func (w *eventWriter) record(track *v1alpha1.ImageTrack, event ledger.Event, now time.Time) {
+	name := util.GenerateEventName(track.Name, now.UnixNano()+w.recorded.Add(1))
 	select {
 	case w.queue <- &eventsv1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: track.Namespace, Name: util.GenerateEventName(track.Name, now.UnixNano()+w.recorded.Add(1))},
+		ObjectMeta: metav1.ObjectMeta{Namespace: track.Namespace, Name: name},
 		Regarding: corev1.ObjectReference{
 			APIVersion: v1alpha1.GroupVersion.String(), Kind: "ImageTrack",
 			Namespace: track.Namespace, Name: track.Name, UID: track.UID, ResourceVersion: track.ResourceVersion,
@@ -75,7 +77,7 @@ func (w *eventWriter) record(track *v1alpha1.ImageTrack, event policy.Event, now
 		Type: eventType(event), Action: "Reconcile", Reason: event.Reason, Note: truncate(event.Message, maxEventBytes),
 	}:
 	default:
-		w.logger.Info("Dropped an event, because too many wait for the API server", "track", client.ObjectKeyFromObject(track).String(), "reason", event.Reason)
+		w.logger.Info("Dropped an event, because too many wait for the API server", "track", track.Namespace+"/"+track.Name, "reason", event.Reason)
 	}
 }
 
@@ -90,7 +92,8 @@ func (w *eventWriter) Start(ctx context.Context) error {
 					return
 				case event := <-w.queue:
 					if err := w.write(ctx, event); err != nil && ctx.Err() == nil {
-						w.logger.Error(err, "Could not record an event", "track", event.Namespace+"/"+event.Regarding.Name, "reason", event.Reason)
+						track := event.Namespace + "/" + event.Regarding.Name
+						w.logger.Error(err, "Could not record an event", "track", track, "reason", event.Reason)
 					}
 				}
 			}
@@ -110,7 +113,7 @@ func (w *eventWriter) write(ctx context.Context, event *eventsv1.Event) error {
 		case attempt == maxEventAttempts, isRefusal(err):
 			return err
 		}
-		if err := pause(ctx, firstEventPause<<(attempt-1)); err != nil {
+		if err := schedule.Sleep(ctx, firstEventPause<<(attempt-1)); err != nil {
 			return err
 		}
 	}

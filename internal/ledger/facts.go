@@ -1,0 +1,181 @@
+// Package ledger owns the records in a track's status. It alone changes the pin,
+// the history and the rejections, from facts that the reconcilers report, and it
+// derives the conditions and the events from them. It does no I/O.
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+)
+
+// Fact is something that happened to a track.
+type Fact interface {
+	enter(track *v1alpha1.ImageTrack, now time.Time)
+}
+
+// Enter records facts in a track's status, in order.
+func Enter(track *v1alpha1.ImageTrack, now time.Time, facts ...Fact) {
+	for _, fact := range facts {
+		fact.enter(track, now)
+	}
+}
+
+// Stamp is a time as the API server will store it.
+func Stamp(now time.Time) metav1.Time { return metav1.NewTime(now.Truncate(time.Second)) }
+
+// Following says which image the spec follows. Status forgets what it says about
+// another. What is left to clean up stays: the workloads' names and the pull request.
+type Following struct{ Image string }
+
+func (f Following) enter(track *v1alpha1.ImageTrack, _ time.Time) {
+	old := track.Status
+	track.Status.Image = f.Image
+	if old.Image == "" || old.Image == f.Image {
+		return
+	}
+	track.Status = v1alpha1.ImageTrackStatus{Image: f.Image, Conditions: old.Conditions, ReconcileRequestStatus: old.ReconcileRequestStatus}
+	if old.Git != nil && old.Git.PullRequest != nil {
+		track.Status.Git = &v1alpha1.GitStatus{Branch: old.Git.Branch, PullRequest: old.Git.PullRequest}
+		track.Status.Git.PullRequest.Digest = ""
+	}
+	for _, w := range old.Workloads {
+		entry := v1alpha1.WorkloadStatus{Kind: w.Kind, Name: w.Name, Phase: v1alpha1.PhasePending}
+		track.Status.Workloads = append(track.Status.Workloads, entry)
+	}
+}
+
+// Polled says that a person's request to poll was handled. A track that gave up a fight tries again.
+type Polled struct{ Request string }
+
+func (f Polled) enter(track *v1alpha1.ImageTrack, _ time.Time) {
+	track.Status.LastHandledReconcileAt = f.Request
+	forgetRepins(&track.Status)
+}
+
+// Chosen makes a digest the pin, one that passed the gates or is held.
+type Chosen struct {
+	v1alpha1.Sighting
+	Origin v1alpha1.PinOrigin
+	Build  v1alpha1.Build
+}
+
+func (f Chosen) enter(track *v1alpha1.ImageTrack, now time.Time) {
+	pin := pinFrom(v1alpha1.HistoryEntry{Tag: f.Tag, Digest: f.Digest, Build: f.Build}, f.Origin, now)
+	if !f.FirstSeen.IsZero() {
+		pin.FirstSeen = &f.FirstSeen
+	}
+	track.Status.Pin = pin
+	forgetRepins(&track.Status)
+}
+
+// FellBack makes an entry of the history the pin.
+type FellBack struct {
+	To     v1alpha1.HistoryEntry
+	Origin v1alpha1.PinOrigin
+}
+
+func (f FellBack) enter(track *v1alpha1.ImageTrack, now time.Time) {
+	track.Status.Pin = pinFrom(f.To, f.Origin, now)
+}
+
+// Unpinned says that nothing is fit to be the pin.
+type Unpinned struct{}
+
+func (Unpinned) enter(track *v1alpha1.ImageTrack, _ time.Time) { track.Status.Pin = nil }
+
+// Stranded says whether the pin is rejected with no earlier one to return to.
+type Stranded bool
+
+func (f Stranded) enter(track *v1alpha1.ImageTrack, _ time.Time) { track.Status.Pin.Stranded = bool(f) }
+
+// Described supplies the details of the pin that was last delivered or adopted.
+type Described struct{ Build v1alpha1.Build }
+
+func (f Described) enter(track *v1alpha1.ImageTrack, _ time.Time) {
+	track.Status.History[0].Build = f.Build
+}
+
+// Adopted is the digest that a track without history finds in its destination:
+// in Git if it has git, else in a pod template. Store it before replacing that
+// digest, so that there is a pin to return to.
+type Adopted struct {
+	Tag    string
+	Digest image.Digest
+}
+
+func (f Adopted) enter(track *v1alpha1.ImageTrack, now time.Time) {
+	status := &track.Status
+	if len(status.History) > 0 || f.Digest == "" {
+		return
+	}
+	entry := v1alpha1.HistoryEntry{Tag: f.Tag, Digest: f.Digest, Since: Stamp(now), Outcome: v1alpha1.OutcomeAdopted}
+	if isPin(status, f.Digest) {
+		entry.Build = status.Pin.Build
+	}
+	remember(status, entry)
+}
+
+// Delivered is a pin that has reached the base branch or a template. Settle sees
+// that for the current pin, but the pin may move on while it is being delivered.
+type Delivered struct{ Pin *v1alpha1.Pin }
+
+func (f Delivered) enter(track *v1alpha1.ImageTrack, now time.Time) {
+	status, pin := &track.Status, f.Pin
+	if HistoryIndex(status, pin.Digest) == 0 {
+		status.History[0].Tag = pin.Tag
+		return
+	}
+	remember(status, v1alpha1.HistoryEntry{
+		Tag: pin.Tag, Digest: pin.Digest, Since: Stamp(now), Outcome: v1alpha1.OutcomeDelivered, Build: pin.Build,
+	})
+}
+
+// Merged is a pull request's pin that the base branch now holds everywhere. A
+// newer one may be the track's pin by now, as when the request was frozen.
+type Merged struct {
+	Tag    string
+	Digest image.Digest
+}
+
+func (f Merged) enter(track *v1alpha1.ImageTrack, now time.Time) {
+	status := &track.Status
+	if isPin(status, f.Digest) {
+		return
+	}
+	Delivered{&v1alpha1.Pin{Tag: f.Tag, Digest: f.Digest}}.enter(track, now)
+	// A pin that only rested on the previous digest would now undo the merge.
+	if status.Pin != nil && status.Pin.Origin == v1alpha1.OriginAdopted {
+		status.Pin = nil
+	}
+}
+
+// Failed is a digest whose rollout failed. If its workloads all become healthy after all, Settle corrects that.
+type Failed struct{ Digest image.Digest }
+
+func (f Failed) enter(track *v1alpha1.ImageTrack, _ time.Time) {
+	if i := HistoryIndex(&track.Status, f.Digest); i >= 0 {
+		track.Status.History[i].Outcome = v1alpha1.OutcomeFailed
+	}
+}
+
+// remember adds an entry. A long run of bad pins never pushes out the last good one.
+func remember(status *v1alpha1.ImageTrackStatus, entry v1alpha1.HistoryEntry) {
+	status.History = slices.Insert(status.History, 0, entry)
+	if drop := len(status.History) - 1; drop >= v1alpha1.MaxHistory {
+		if slices.IndexFunc(status.History, proven) == drop {
+			drop--
+		}
+		status.History = slices.Delete(status.History, drop, drop+1)
+	}
+}
+
+func pinFrom(entry v1alpha1.HistoryEntry, origin v1alpha1.PinOrigin, now time.Time) *v1alpha1.Pin {
+	return &v1alpha1.Pin{
+		Tag: entry.Tag, Digest: entry.Digest, Short: entry.Digest.Short(), Since: Stamp(now), Origin: origin, Build: entry.Build,
+	}
+}

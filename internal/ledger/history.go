@@ -1,0 +1,105 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
+)
+
+// GoodPins lists the pins that the track could return to from a digest, newest
+// first: not rejected, not failed, not known to be gone, and healthy or adopted
+// where there are pods to watch.
+func GoodPins(track *v1alpha1.ImageTrack, from image.Digest) []v1alpha1.HistoryEntry {
+	var good []v1alpha1.HistoryEntry
+	watched := watches(track)
+	passed := append([]image.Digest{from}, track.Status.Missing...)
+	for _, entry := range track.Status.History {
+		switch {
+		case slices.Contains(passed, entry.Digest) || IsRejected(track, entry.Digest):
+		case entry.Outcome == v1alpha1.OutcomeFailed:
+			passed = append(passed, entry.Digest)
+		case proven(entry) || !watched:
+			passed = append(passed, entry.Digest)
+			good = append(good, entry)
+		}
+	}
+	return good
+}
+
+// watches is false for a track without workloads, or with dormant ones only.
+func watches(track *v1alpha1.ImageTrack) bool {
+	for i := range track.Status.Workloads {
+		if !dormant(&track.Status.Workloads[i]) {
+			return true
+		}
+	}
+	return len(track.Spec.Workloads) > 0 && len(track.Status.Workloads) == 0
+}
+
+// Known reports whether a track has seen a digest at its tag or in a destination, or has rejected it.
+func Known(track *v1alpha1.ImageTrack, digest image.Digest) bool {
+	status := &track.Status
+	return isPin(status, digest) || HistoryIndex(status, digest) >= 0 || IsRejected(track, digest) ||
+		slices.ContainsFunc(status.Candidates, func(c v1alpha1.Candidate) bool { return c.Digest == digest })
+}
+
+func proven(entry v1alpha1.HistoryEntry) bool {
+	return entry.Outcome == v1alpha1.OutcomeHealthy || entry.Outcome == v1alpha1.OutcomeAdopted
+}
+
+// HistoryIndex is the place of a digest's newest entry in the history, or -1.
+func HistoryIndex(status *v1alpha1.ImageTrackStatus, digest image.Digest) int {
+	return slices.IndexFunc(status.History, func(e v1alpha1.HistoryEntry) bool { return e.Digest == digest })
+}
+
+func isPin(status *v1alpha1.ImageTrackStatus, digest image.Digest) bool {
+	return status.Pin != nil && status.Pin.Digest == digest
+}
+
+// Unrecognised reports whether somebody has replaced the pin in a template with a
+// digest that is new to the track. They may just have pushed the tag.
+func Unrecognised(track *v1alpha1.ImageTrack) bool {
+	return track.Spec.Git == nil && slices.ContainsFunc(track.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool {
+		return w.Digest != "" && w.Undone == nil && !Known(track, w.Digest)
+	})
+}
+
+func settleHistory(track *v1alpha1.ImageTrack, now time.Time) {
+	status := &track.Status
+	if status.Pin != nil && reached(track, status.Pin.Digest) {
+		Delivered{status.Pin}.enter(track, now)
+	}
+	// A rollout may finish when the next pin is already in Git.
+	if i := HistoryIndex(status, finishedEverywhere(status)); i >= 0 && status.History[i].Outcome != v1alpha1.OutcomeAdopted {
+		status.History[i].Outcome = v1alpha1.OutcomeHealthy
+	}
+}
+
+// reached reports whether a digest is in the base branch or, without git, in a template.
+func reached(track *v1alpha1.ImageTrack, digest v1alpha1.Digest) bool {
+	if track.Spec.Git != nil {
+		return DeliveredDigest(track) == digest
+	}
+	return len(track.Spec.Workloads) == 0 ||
+		slices.ContainsFunc(track.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool { return w.Digest == digest })
+}
+
+// finishedEverywhere returns the digest that every workload with replicas has rolled out, if any.
+func finishedEverywhere(status *v1alpha1.ImageTrackStatus) (finished v1alpha1.Digest) {
+	for i := range status.Workloads {
+		switch w := &status.Workloads[i]; {
+		case w.Digest != status.Workloads[0].Digest || !w.Finished && !dormant(w):
+			return ""
+		case w.Finished:
+			finished = w.Digest
+		}
+	}
+	return finished
+}
+
+// dormant reports whether a workload has had no pods to try its digest on.
+func dormant(w *v1alpha1.WorkloadStatus) bool {
+	return w.Digest != "" && !w.Finished && w.Replicas == 0 && w.Phase != v1alpha1.PhaseFailed
+}
