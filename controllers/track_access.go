@@ -16,8 +16,6 @@ import (
 	"imagetrack.dev/imagetrack/internal/secrets"
 )
 
-// +kubebuilder:rbac:groups="",resources=secrets;serviceaccounts,verbs=get
-
 func (p *poll) secret(ctx context.Context, name string) (map[string][]byte, error) {
 	return p.secrets.Data(ctx, p.track.Namespace, name, p.secretsSince)
 }

@@ -22,8 +22,6 @@ import (
 	"imagetrack.dev/imagetrack/internal/schedule"
 )
 
-// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create
-
 const (
 	maxEventBytes    = 1024
 	maxInstanceBytes = 128

@@ -26,9 +26,6 @@ import (
 	"imagetrack.dev/imagetrack/internal/metrics"
 )
 
-// +kubebuilder:rbac:groups=imagetrack.dev,resources=imagetracks,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=imagetrack.dev,resources=imagetracks/status,verbs=update
-
 // ErrOutdated means that a track's spec changed, or the track went away, while a
 // pass was working on it. That change queues another pass.
 var ErrOutdated = errors.New("the track changed meanwhile")
