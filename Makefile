@@ -31,7 +31,7 @@ GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/imagetrack.dev_ima
 SERVER_TEST := go test -count=1 -vet=off -parallel=8 -timeout=20m $(TESTFLAGS)
 
 .NOTPARALLEL:
-.PHONY: help build demo test test-unit test-integration test-e2e test-faults test-release \
+.PHONY: help build demo test test-unit test-integration test-e2e test-faults test-release test-upgrade \
 	tools lint generate verify bench soak dist image manifest clean
 
 help: ## List the targets
@@ -45,7 +45,7 @@ demo: ## Show it at work, with no cluster, Docker or root; KEEP=1 leaves it runn
 	@echo 'Building; the first time, this takes a few minutes.'
 	@go run ./test/demo $(if $(filter-out 0,$(KEEP)),-keep)
 
-test: test-unit test-integration test-e2e test-faults test-release ## Install what is missing, and run all tests
+test: test-unit test-integration test-e2e test-faults test-release test-upgrade ## Install what is missing, and run all tests
 
 test-unit: tools ## Test the packages, with the race detector
 	CGO_ENABLED=1 go test -race -vet=off $(TESTFLAGS) $$(go list ./... | grep -v /imagetrack/test/)
@@ -60,8 +60,11 @@ test-e2e: tools ## Test it on a real kubelet; needs Linux and root
 test-faults: tools ## Test it under injected faults, briefly
 	$(SERVER_TEST) ./test/faults/... ./test/bench/...
 
-test-release: tools ## Test the manifests, the chart, the alerts and the archives
+test-release: tools ## Test the manifests, the chart, the alerts, the archives and the released names
 	$(SERVER_TEST) ./test/release/...
+
+test-upgrade: tools ## Test that it carries on what the released operator left half done
+	$(SERVER_TEST) ./test/upgrade/...
 
 tools: ## Install the test servers into testbin/_tools
 	@$(INSTALL)

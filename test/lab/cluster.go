@@ -31,7 +31,7 @@ const controllers = "deployment,replicaset,statefulset,daemonset,cronjob,job,dis
 type ClusterOptions struct {
 	// AdmissionPlugins are enabled besides the default ones, e.g. AlwaysPullImages.
 	AdmissionPlugins []string
-	// NoControllers leaves kube-controller-manager out: workloads get no pods.
+	// NoControllers leaves kube-controller-manager out: workloads get no pods until StartControllers.
 	NoControllers bool
 	// NoInstall leaves the CRD and the operator's RBAC out.
 	NoInstall bool
@@ -49,6 +49,7 @@ type Cluster struct {
 
 	ca        *CA
 	address   string
+	etcd      string
 	apiServer *Process
 
 	mu     sync.Mutex
@@ -62,17 +63,24 @@ func StartCluster(t T, o ClusterOptions) *Cluster {
 	c := &Cluster{ca: NewCA(t), address: FreeAddress(t)}
 	token := rand.Text()
 	c.connect(t, token)
-	c.startAPIServer(t, startEtcd(t), token, o.AdmissionPlugins)
+	c.etcd = startEtcd(t)
+	c.startAPIServer(t, token, o.AdmissionPlugins)
 	if !o.NoInstall {
-		c.install(t)
+		c.Install(t, Root("config"))
 	}
 	if !o.NoControllers {
-		StartProcess(t, nil, Tool(t, "kube-controller-manager"),
-			"--kubeconfig="+c.Kubeconfig, "--controllers="+controllers,
-			"--root-ca-file="+WriteFile(t, t.TempDir(), "ca.crt", c.ca.PEM),
-			"--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000")
+		c.StartControllers(t)
 	}
 	return c
+}
+
+// StartControllers starts kube-controller-manager.
+func (c *Cluster) StartControllers(t T) {
+	t.Helper()
+	StartProcess(t, nil, Tool(t, "kube-controller-manager"),
+		"--kubeconfig="+c.Kubeconfig, "--controllers="+controllers,
+		"--root-ca-file="+WriteFile(t, t.TempDir(), "ca.crt", c.ca.PEM),
+		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000")
 }
 
 func (c *Cluster) connect(t T, token string) {
@@ -107,7 +115,7 @@ func startEtcd(t T) (url string) {
 	return url
 }
 
-func (c *Cluster) startAPIServer(t T, etcd, token string, plugins []string) {
+func (c *Cluster) startAPIServer(t T, token string, plugins []string) {
 	t.Helper()
 	dir := t.TempDir()
 	cert, key := c.ca.Issue(t)
@@ -117,7 +125,7 @@ func (c *Cluster) startAPIServer(t T, etcd, token string, plugins []string) {
 		bind = "0.0.0.0" // Pods come in through NodeIP.
 	}
 	c.apiServer = StartProcess(t, nil, Tool(t, "kube-apiserver"),
-		"--etcd-servers="+etcd, "--cert-dir="+dir,
+		"--etcd-servers="+c.etcd, "--cert-dir="+dir,
 		"--bind-address="+bind, "--advertise-address=127.0.0.1", "--secure-port="+portOf(c.address),
 		"--tls-cert-file="+WriteFile(t, dir, "tls.crt", cert), "--tls-private-key-file="+WriteFile(t, dir, "tls.key", key),
 		"--token-auth-file="+WriteFile(t, dir, "tokens.csv", fmt.Appendf(nil, "%s,admin,admin,system:masters\n", token)),
@@ -125,6 +133,8 @@ func (c *Cluster) startAPIServer(t T, etcd, token string, plugins []string) {
 		"--service-account-key-file="+signingKey, "--service-account-signing-key-file="+signingKey,
 		"--service-cluster-ip-range=10.96.0.0/16", "--endpoint-reconciler-type=none",
 		"--kubelet-preferred-address-types=InternalIP", "--enable-priority-and-fairness=false",
+		// For config/admission. From Kubernetes 1.36 the kind is served unasked.
+		"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
 		// No controller runs that would lift the taints and finalizers of these two.
 		"--disable-admission-plugins=TaintNodesByCondition,StorageObjectInUseProtection",
 		admissionFlag(plugins))
@@ -163,11 +173,12 @@ func admissionFlag(plugins []string) string {
 	return "--enable-admission-plugins=" + strings.Join(plugins, ",")
 }
 
-func (c *Cluster) install(t T) {
+// Install applies the CRD and the operator's RBAC from a copy of config/.
+func (c *Cluster) Install(t T, config string) {
 	t.Helper()
-	args := []string{"apply", "--server-side", "--validate=false", "-f", Root("config", "manager", "namespace.yaml")}
+	args := []string{"apply", "--server-side", "--validate=false", "-f", filepath.Join(config, "manager", "namespace.yaml")}
 	for _, folder := range []string{"crd", "rbac"} {
-		files, err := filepath.Glob(Root("config", folder, "*.yaml"))
+		files, err := filepath.Glob(filepath.Join(config, folder, "*.yaml"))
 		must(t, err)
 		for _, file := range files {
 			if filepath.Base(file) != "kustomization.yaml" {
@@ -203,6 +214,13 @@ func (c *Cluster) Binary(t T) string {
 		c.binary = Binary(t)
 	}
 	return c.binary
+}
+
+// UseBinary makes later operators and commands run another build. The empty path stands for the checkout's.
+func (c *Cluster) UseBinary(path string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.binary = path
 }
 
 func (c *Cluster) writeKubeconfig(t T, address, token, namespace string) string {

@@ -95,7 +95,7 @@ func TestDashboardQueriesParse(t *testing.T) {
 
 func TestQueriesAndManualMatchWhatTheOperatorExports(t *testing.T) {
 	t.Parallel()
-	scrape := scrapeAfterAPoll(t)
+	scrape := scrapeAfterAPoll(t, lab.Binary(t))
 
 	// Every name with an underscore that is not called is a metric.
 	selector := regexp.MustCompile(`\b([a-z]+(?:_[a-z]+)+)(\(|\{[^}]*\})?`)
@@ -137,9 +137,26 @@ func TestQueriesAndManualMatchWhatTheOperatorExports(t *testing.T) {
 	}
 }
 
-func scrapeAfterAPoll(t *testing.T) (scrape string) {
+func TestReleasedMetricsStay(t *testing.T) {
+	t.Parallel()
+	var facts []string
+	// A host's name differs from run to run, and the reasons depend on the moment.
+	varying := regexp.MustCompile(`\b(host|reason)="[^"]*"`)
+	for line := range strings.Lines(scrapeAfterAPoll(t, subjectBinary(t))) {
+		if strings.HasPrefix(line, "# TYPE imagetrack_") {
+			facts = append(facts, strings.TrimSpace(strings.TrimPrefix(line, "# TYPE ")))
+		} else if strings.HasPrefix(line, "imagetrack_") {
+			facts = append(facts, varying.ReplaceAllString(line[:strings.LastIndex(line, " ")], "$1"))
+		}
+	}
+	frozen(t, "metrics.txt", facts)
+}
+
+func scrapeAfterAPoll(t *testing.T, binary string) (scrape string) {
 	t.Helper()
-	ns := lab.StartCluster(t, lab.ClusterOptions{NoControllers: true}).Namespace(t)
+	cluster := lab.StartCluster(t, lab.ClusterOptions{NoControllers: true})
+	cluster.UseBinary(binary)
+	ns := cluster.Namespace(t)
 	registry := lab.StartRegistry(t, lab.RegistryOptions{})
 	registry.Push("app:dev", lab.Image{})
 	ns.Create(lab.Track("app", registry.Ref("app:dev")))
