@@ -21,7 +21,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/testbin/_build/lint-$(firstword $(shell 
 TOOLS := $(or $(IMAGETRACK_TOOLS),testbin/_tools/bin)
 INSTALL := $(if $(IMAGETRACK_TOOLS),true,go -C testbin run ./install)
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
-RELEASE := go run ./internal/release -version=$(VERSION) -image=$(IMAGE) -kubectl=$(TOOLS)/kubectl
+RELEASE := go run ./tools/release -version=$(VERSION) -image=$(IMAGE) -kubectl=$(TOOLS)/kubectl
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/imagetrack.dev_imagetracks.yaml config/rbac/role.yaml \
 	config/chart/generated/crd.yaml config/chart/generated/role.yaml config/chart/generated/user_roles.yaml \
 	docs/reference-api.md docs/reference-commands.md
@@ -81,7 +81,7 @@ generate: ## Write the deep copies, the CRD, the RBAC rules and the reference pa
 	$(CONTROLLER_GEN) rbac:roleName=imagetrack paths=./controllers/... output:rbac:dir=config/rbac
 	cp config/crd/imagetrack.dev_imagetracks.yaml config/chart/generated/crd.yaml
 	cp config/rbac/role.yaml config/rbac/user_roles.yaml config/chart/generated/
-	go run ./internal/reference
+	go run ./tools/reference
 
 verify: ## Fail if generating changes a file
 	@before=$$(cksum $(GENERATED)); $(MAKE) --no-print-directory generate && { \

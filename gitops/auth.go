@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"strings"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
@@ -71,7 +72,8 @@ func (a *auth) token(ctx context.Context) (string, error) {
 	if token := cmp.Or(a.bearerToken, a.password); token != "" {
 		return token, nil
 	}
-	return "", fail(ErrBadCredentials, "the forge's API needs a token: add bearerToken to the Secret, or use username and password over HTTPS")
+	return "", failure.New(ErrBadCredentials, "the forge's API needs a token: "+
+		"add bearerToken to the Secret, or use username and password over HTTPS")
 }
 
 // quote makes a server's words fit for a message, even if it echoes our secrets.

@@ -46,7 +46,7 @@ type slot struct {
 
 // NewCache returns a cache that keeps its clones in dir, or in memory while dir
 // cannot be written. It removes the clones that earlier processes left there.
-func NewCache(dir string, guard netguard.Guard) *Cache {
+func NewCache(dir string, guard Guard) *Cache {
 	if dir == "" {
 		dir = filepath.Join(os.TempDir(), "imagetrack")
 	}
@@ -129,14 +129,15 @@ func (c *Cache) evict() {
 	clones := 0
 	for _, key := range newestFirst {
 		s := c.slots[key]
-		with := usage{bytes: kept.bytes + s.usage.bytes, objects: kept.objects + s.usage.objects, inMemory: kept.inMemory + s.usage.inMemory}
+		with := usage{kept.bytes + s.usage.bytes, kept.objects + s.usage.objects, kept.inMemory + s.usage.inMemory}
 		fits := clones < c.limits.clones && time.Since(s.lastUsed) < c.limits.idle &&
 			with.bytes <= c.limits.cacheBytes && with.objects <= c.limits.cacheObjects && with.inMemory <= c.limits.memoryBytes
 		if !fits && s.users == 0 {
 			c.drop(key)
 			continue
 		}
-		kept, clones = with, clones+1
+		kept = with
+		clones++
 	}
 }
 

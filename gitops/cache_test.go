@@ -109,7 +109,9 @@ func TestCloneDoesNotGrowWithItsHistory(t *testing.T) {
 		for range 20 {
 			var err error
 			want["apps/app-1.yaml"] = rand.Text()
-			update.New, err = f.Commit(NewCommit{Parent: update.New, Files: map[string][]byte{"apps/app-1.yaml": []byte(want["apps/app-1.yaml"])}})
+			update.New, err = f.Commit(NewCommit{
+				Parent: update.New, Files: map[string][]byte{"apps/app-1.yaml": []byte(want["apps/app-1.yaml"])},
+			})
 			check(t, err)
 		}
 		check(t, f.Push(t.Context(), update))

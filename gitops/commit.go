@@ -100,7 +100,8 @@ func (b *builder) tree(prefix string, base plumbing.Hash, files map[string][]byt
 			return base, err
 		}
 		at, _ := slices.BinarySearchFunc(entries, e, compareEntries)
-		entries, changed = slices.Insert(entries, at, e), true
+		entries = slices.Insert(entries, at, e)
+		changed = true
 	}
 	if !changed {
 		return base, nil
@@ -119,7 +120,8 @@ func groupByName(prefix string, files map[string][]byte) (map[string]treeEdit, e
 	for path, content := range files {
 		name, rest, nested := strings.Cut(path, "/")
 		_, alsoFile := files[name]
-		if name == "" || name == "." || name == ".." || strings.EqualFold(name, ".git") || strings.Contains(name, "\x00") || (nested && alsoFile) {
+		if name == "" || name == "." || name == ".." || strings.EqualFold(name, ".git") ||
+			strings.Contains(name, "\x00") || (nested && alsoFile) {
 			return nil, fmt.Errorf("%q is not a path that Git can hold", prefix+path)
 		}
 		if !nested {

@@ -34,13 +34,15 @@ func TestCommitChangesOnlyTheContentOfItsFiles(t *testing.T) {
 	parent := f.fetch("")
 	files, err := f.files(parent)
 	check(t, err)
-	if diff := cmp.Diff(lab.Files{"apps/run.sh": "old", "apps/web.yaml": "web", "other/é x.yaml": "other", "empty": ""}, files); diff != "" {
+	if diff := cmp.Diff(lab.Files{"apps/run.sh": "old", "apps/web.yaml": "web", "other/é x.yaml": "other", "empty": ""},
+		files); diff != "" {
 		t.Errorf("the regular files: %s", diff)
 	}
 
 	commit, err := f.Commit(NewCommit{
-		Parent: parent, Files: map[string][]byte{"apps/run.sh": []byte("new"), "apps/web.yaml": []byte("web")}, Message: "Subject\n\nBody\x00",
-		Author: Author{Name: "Bot>\ncommitter x", Email: "<bot@example.com>"}, When: time.Unix(1_800_000_000, 0),
+		Parent: parent, Files: map[string][]byte{"apps/run.sh": []byte("new"), "apps/web.yaml": []byte("web")},
+		Message: "Subject\n\nBody\x00",
+		Author:  Author{Name: "Bot>\ncommitter x", Email: "<bot@example.com>"}, When: time.Unix(1_800_000_000, 0),
 	})
 	check(t, err)
 	check(t, f.Push(t.Context(), Update{Branch: "main", Old: parent, New: commit}))
@@ -52,7 +54,8 @@ func TestCommitChangesOnlyTheContentOfItsFiles(t *testing.T) {
 	got, err := f.ReadCommit(commit)
 	check(t, err)
 	who := Author{Name: "Bot committer x", Email: "bot@example.com"}
-	if diff := cmp.Diff(CommitInfo{Hash: commit, Message: "Subject\n\nBody\n", Parents: []string{parent}, Author: who, Committer: who}, got); diff != "" {
+	if diff := cmp.Diff(CommitInfo{Hash: commit, Message: "Subject\n\nBody\n", Parents: []string{parent}, Author: who, Committer: who},
+		got); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -66,7 +69,10 @@ func TestCommitRefusesToBeEmptyOrToReplaceWhatIsNotAFile(t *testing.T) {
 		_, err := f.Commit(NewCommit{Parent: parent, Files: files})
 		wantError(t, err, ErrNoChange)
 	}
-	for _, path := range []string{"apps", "apps/link", "apps/vendor", "apps/vendor/x", "apps/link/x", "apps/web.yaml/x", "../x", "/x", "a//b", "x/", ".GIT/config", "a\x00b"} {
+	for _, path := range []string{
+		"apps", "apps/link", "apps/vendor", "apps/vendor/x", "apps/link/x", "apps/web.yaml/x", "../x",
+		"/x", "a//b", "x/", ".GIT/config", "a\x00b",
+	} {
 		if _, err := f.Commit(NewCommit{Parent: parent, Files: map[string][]byte{path: []byte("x")}}); err == nil {
 			t.Errorf("%q was written", path)
 		}
@@ -101,7 +107,8 @@ func TestRandomCommitsAreWhatGitMakesOfThem(t *testing.T) {
 	}
 	check(t, f.Push(t.Context(), Update{Branch: "main", Old: base, New: tip}))
 	f.origin.Git("fsck", "--strict")
-	if got, byGit := f.origin.Git("rev-parse", "main^{tree}"), f.server.Create("again", want).Git("rev-parse", "main^{tree}"); got != byGit {
+	if got, byGit := f.origin.Git("rev-parse", "main^{tree}"), f.server.Create("again", want).Git("rev-parse",
+		"main^{tree}"); got != byGit {
 		t.Errorf("our tree is %s, and Git's is %s", got, byGit)
 	}
 }

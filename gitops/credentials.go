@@ -11,7 +11,9 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/netguard"
+	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
 // Credentials say who we are to a Git server, and how to recognise it. The zero
@@ -65,7 +67,7 @@ func CredentialsFromSecret(data map[string][]byte) (Credentials, error) {
 
 // line drops the byte order mark and the line ending that echo and editors leave on a value.
 func line(value []byte) string {
-	return strings.TrimRight(strings.TrimPrefix(string(value), "\ufeff"), "\r\n")
+	return strings.TrimRight(string(plaintext.Decode(value)), "\r\n")
 }
 
 func word(value []byte) string { return strings.TrimSpace(line(value)) }
@@ -75,15 +77,16 @@ func pemText(value []byte) []byte { return []byte(strings.ReplaceAll(word(value)
 func (c Credentials) validate() error {
 	switch {
 	case c.username != "" && c.password == "" && c.bearerToken == "" && len(c.identity) == 0:
-		return fail(ErrBadCredentials, "the Secret has a username but no password: add the password or token")
+		return failure.New(ErrBadCredentials, "the Secret has a username but no password: add the password or token")
 	case strings.ContainsFunc(c.bearerToken, unicode.IsControl):
-		return fail(ErrBadCredentials, "the Secret's bearerToken has more than one line: store the token alone")
+		return failure.New(ErrBadCredentials, "the Secret's bearerToken has more than one line: store the token alone")
 	case len(c.tls.CA) > 0 && !x509.NewCertPool().AppendCertsFromPEM(c.tls.CA):
-		return fail(ErrBadCredentials, "the Secret's ca.crt holds no certificate: store it in PEM form")
+		return failure.New(ErrBadCredentials, "the Secret's ca.crt holds no certificate: store it in PEM form")
 	case c.app != appCredentials{}:
 		return c.app.validate()
 	case c.password == "" && c.bearerToken == "" && len(c.identity)+len(c.tls.CA)+len(c.tls.Cert) == 0:
-		return fail(ErrBadCredentials, "the Secret holds no Git credentials: add username and password, bearerToken, identity and known_hosts, or githubAppID, githubAppInstallationID and githubAppPrivateKey")
+		return failure.New(ErrBadCredentials, "the Secret holds no Git credentials: add username and password, "+
+			"bearerToken, identity and known_hosts, or githubAppID, githubAppInstallationID and githubAppPrivateKey")
 	default:
 		return nil
 	}
@@ -103,7 +106,7 @@ func (c Credentials) Fingerprint() string {
 }
 
 // TLS returns the private CA and client certificate, which the forge's API needs too.
-func (c Credentials) TLS() netguard.TLS { return c.tls }
+func (c Credentials) TLS() TLS { return c.tls }
 
 // String keeps the secrets out of logs.
 func (Credentials) String() string { return "gitops.Credentials" }
@@ -112,11 +115,13 @@ func parseIdentity(key []byte, passphrase string) (ssh.Signer, error) {
 	signer, err := ssh.ParsePrivateKey(key)
 	if _, encrypted := errors.AsType[*ssh.PassphraseMissingError](err); encrypted {
 		if signer, err = ssh.ParsePrivateKeyWithPassphrase(key, []byte(passphrase)); err != nil {
-			return nil, fail(ErrBadCredentials, "the Secret's identity is encrypted, and its password does not open it: put the key's passphrase in password")
+			return nil, failure.New(ErrBadCredentials, "the Secret's identity is encrypted, and its password does not open it: "+
+				"put the key's passphrase in password")
 		}
 	}
 	if err != nil {
-		return nil, fail(ErrBadCredentials, "the Secret's identity is not an SSH private key: store the file that ssh-keygen wrote, not its .pub")
+		return nil, failure.New(ErrBadCredentials, "the Secret's identity is not an SSH private key: "+
+			"store the file that ssh-keygen wrote, not its .pub")
 	}
 	return signer, nil
 }

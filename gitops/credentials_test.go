@@ -46,7 +46,8 @@ func TestEveryKeyCountsInTheFingerprint(t *testing.T) {
 	base := secret{
 		"username": []byte("a"), "password": []byte("b"), "bearerToken": []byte("c"), "known_hosts": []byte("d"),
 		"githubAppID": []byte("1"), "githubAppInstallationID": []byte("2"), "githubAppPrivateKey": []byte("e"),
-		"githubAppBaseURL": []byte("https://f"), "ca.crt": lab.NewCA(t).PEM, "tls.crt": []byte("g"), "tls.key": []byte("h"), "identity": nil,
+		"githubAppBaseURL": []byte("https://f"), "ca.crt": lab.NewCA(t).PEM, "tls.crt": []byte("g"),
+		"tls.key": []byte("h"), "identity": nil,
 	}
 	fingerprint := func(data secret) string {
 		c, err := CredentialsFromSecret(data)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 // FileChange is a regular file that differs between two commits.
@@ -112,7 +114,7 @@ func blobOf(e entry) string {
 func (r *Repository) Read(blob string, limit int64) ([]byte, error) {
 	s, hash := r.clone.store, plumbing.NewHash(blob)
 	tooLarge := func(limit int64) error {
-		return fail(ErrTooLarge, fmt.Sprintf("the file is larger than the limit of %s: split it", formatSize(limit)))
+		return failure.New(ErrTooLarge, "the file is larger than the limit of %s: split it", formatSize(limit))
 	}
 	if s.gaps && !s.has(hash, plumbing.BlobObject) {
 		return nil, tooLarge(min(limit, s.limits.objectBytes))

@@ -119,7 +119,8 @@ func (c *clone) fetchHistory(ctx context.Context, tip plumbing.Hash, depth int, 
 func (c *clone) haves(closest plumbing.Hash) []plumbing.Hash {
 	var haves []plumbing.Hash
 	for _, hash := range append([]plumbing.Hash{closest}, c.recent...) {
-		if _, local := c.unpushed[hash]; !local && len(haves) < maxHaves && c.store.has(hash, plumbing.CommitObject) && !slices.Contains(haves, hash) {
+		_, local := c.unpushed[hash]
+		if !local && len(haves) < maxHaves && c.store.has(hash, plumbing.CommitObject) && !slices.Contains(haves, hash) {
 			haves = append(haves, hash)
 		}
 	}
@@ -136,7 +137,7 @@ func (c *clone) download(send sender, request []byte, want plumbing.Hash) error 
 		return err
 	}
 	err = c.store.unpack(pack)
-	if multiplexed, ok := pack.(*bands); ok && err != nil {
+	if multiplexed, ok := pack.(*sidebandReader); ok && err != nil {
 		return cmp.Or(multiplexed.fatal, err)
 	}
 	if err == nil && !c.store.has(want, plumbing.CommitObject) {

@@ -186,7 +186,8 @@ func FuzzServerAnswer(f *testing.F) {
 	origin := lab.StartGit(f, lab.GitOptions{}).Create("deploy", nil)
 	importCommits(f, origin, manifests(3), lab.Files{"a": "1"})
 	f.Add([]byte(lab.Git(f, origin.Dir, "pack-objects", "-q", "--all", "--stdout")))
-	f.Add(appendPacket([]byte("0008NAK\n"), "\x01"+lab.Git(f, origin.Dir, "pack-objects", "-q", "--all", "--stdout", "--delta-base-offset")))
+	f.Add(appendPacket([]byte("0008NAK\n"),
+		"\x01"+lab.Git(f, origin.Dir, "pack-objects", "-q", "--all", "--stdout", "--delta-base-offset")))
 	f.Add([]byte(lab.Git(f, origin.Dir, "upload-pack", "--advertise-refs", ".")))
 	f.Fuzz(func(t *testing.T, answer []byte) {
 		_, _ = readAdvertisement(bytes.NewReader(answer))

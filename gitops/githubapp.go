@@ -14,6 +14,8 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"imagetrack.dev/imagetrack/internal/failure"
+	"imagetrack.dev/imagetrack/internal/giturl"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
@@ -26,16 +28,18 @@ type appCredentials struct {
 
 func (a appCredentials) validate() error {
 	if a.id == "" || a.installation == "" || a.key == "" {
-		return fail(ErrBadCredentials, "the Secret has only some of githubAppID, githubAppInstallationID and githubAppPrivateKey: add the rest")
+		return failure.New(ErrBadCredentials,
+			"the Secret has only some of githubAppID, githubAppInstallationID and githubAppPrivateKey: add the rest")
 	}
 	if _, err := strconv.ParseUint(a.installation, 10, 64); err != nil {
-		return fail(ErrBadCredentials, "the Secret's githubAppInstallationID is not a number: it is the end of the installation's settings URL")
+		return failure.New(ErrBadCredentials, "the Secret's githubAppInstallationID is not a number: "+
+			"it is the end of the installation's settings URL")
 	}
 	if a.baseURL == "" {
 		return nil
 	}
 	if u, err := url.Parse(a.baseURL); err != nil || u.Host == "" || u.User != nil || (u.Scheme != "https" && u.Scheme != "http") {
-		return fail(ErrBadCredentials, "the Secret's githubAppBaseURL is not a URL: write https://HOST/api/v3")
+		return failure.New(ErrBadCredentials, "the Secret's githubAppBaseURL is not a URL: write https://HOST/api/v3")
 	}
 	return nil
 }
@@ -43,7 +47,7 @@ func (a appCredentials) validate() error {
 // apiURL defaults to the API of the repository's own host, so that a token is
 // never shown to another server than the one that issued it.
 func (a appCredentials) apiURL(e endpoint) string {
-	switch host := e.webHost(); {
+	switch host := giturl.WebHost(e.host); {
 	case a.baseURL != "":
 		return strings.TrimRight(a.baseURL, "/")
 	case host == "github.com", strings.HasSuffix(host, ".ghe.com"):
@@ -70,7 +74,8 @@ type githubApp struct {
 func newGitHubApp(a appCredentials, e endpoint, transport http.RoundTripper, timeout time.Duration) (*githubApp, error) {
 	key, err := jwt.ParseRSAPrivateKeyFromPEM([]byte(a.key))
 	if err != nil {
-		return nil, fail(ErrBadCredentials, "the Secret's githubAppPrivateKey is not an RSA key: store the .pem file from the App's settings")
+		return nil, failure.New(ErrBadCredentials, "the Secret's githubAppPrivateKey is not an RSA key: "+
+			"store the .pem file from the App's settings")
 	}
 	return &githubApp{
 		id:       a.id,
@@ -105,7 +110,7 @@ func (a *githubApp) renew(ctx context.Context) error {
 		ExpiresAt: jwt.NewNumericDate(now.Add(8 * time.Minute)),
 	}).SignedString(a.key)
 	if err != nil {
-		return fail(ErrBadCredentials, "the Secret's githubAppPrivateKey cannot sign: generate a new one in the App's settings")
+		return failure.New(ErrBadCredentials, "the Secret's githubAppPrivateKey cannot sign: generate a new one in the App's settings")
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.tokenURL, http.NoBody)
 	if err != nil {
@@ -130,7 +135,7 @@ func (a *githubApp) renew(ctx context.Context) error {
 		return appFailure(response, plaintext.Line(strings.ReplaceAll(answer.Message, assertion, redacted), maxText))
 	}
 	if err != nil || answer.Token == "" || answer.ExpiresAt.IsZero() {
-		return fail(errProtocol, "the answer holds no token: check githubAppBaseURL")
+		return failure.New(errProtocol, "the answer holds no token: check githubAppBaseURL")
 	}
 	a.current, a.expires = answer.Token, answer.ExpiresAt
 	return nil
@@ -147,5 +152,5 @@ func appFailure(response *http.Response, words string) error {
 	case http.StatusForbidden, http.StatusNotFound:
 		remedy = "check githubAppInstallationID, and that the App is installed and not suspended"
 	}
-	return fail(ErrAuth, fmt.Sprintf("GitHub answered %d%s: %s", response.StatusCode, aside(words), remedy))
+	return failure.New(ErrAuth, "GitHub answered %d%s: %s", response.StatusCode, aside(words), remedy)
 }

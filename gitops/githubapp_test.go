@@ -50,7 +50,8 @@ func startAppServer(t *testing.T) *appServer {
 			return
 		}
 		var claims jwt.RegisteredClaims
-		assertion, err := jwt.ParseWithClaims(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), &claims, func(*jwt.Token) (any, error) { return &key.PublicKey, nil },
+		assertion, err := jwt.ParseWithClaims(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "),
+			&claims, func(*jwt.Token) (any, error) { return &key.PublicKey, nil },
 			jwt.WithValidMethods([]string{"RS256"}), jwt.WithIssuer("7"), jwt.WithIssuedAt(), jwt.WithExpirationRequired())
 		switch {
 		case s.down.Load():
@@ -63,7 +64,8 @@ func startAppServer(t *testing.T) *appServer {
 			token := fmt.Sprint("ghs_", s.issued.Add(1))
 			s.SetPassword(token)
 			w.WriteHeader(http.StatusCreated)
-			_, _ = fmt.Fprintf(w, `{"token": %q, "expires_at": %q}`, token, time.Now().Add(time.Duration(s.lifetime.Load())).Format(time.RFC3339))
+			_, _ = fmt.Fprintf(w, `{"token": %q, "expires_at": %q}`, token,
+				time.Now().Add(time.Duration(s.lifetime.Load())).Format(time.RFC3339))
 		}
 	})
 	return s

@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 // CommitInfo is a commit without its tree.
@@ -27,7 +28,7 @@ func (r *Repository) ReadCommit(hash string) (CommitInfo, error) {
 }
 
 func unknownCommit(hash string) error {
-	return fail(ErrUnknownCommit, fmt.Sprintf("the clone does not hold the commit %.40q", hash))
+	return failure.New(ErrUnknownCommit, "the clone does not hold the commit %.40q", hash)
 }
 
 // Since reports whether tip is ancestor or descends from it, and if so lists the
@@ -169,7 +170,7 @@ headers:
 }
 
 func malformedCommit(hash plumbing.Hash) error {
-	return fail(errProtocol, fmt.Sprintf("the commit %s is malformed: check the repository with git fsck", hash))
+	return failure.New(errProtocol, "the commit %s is malformed: check the repository with git fsck", hash)
 }
 
 func (s *store) commit(hash plumbing.Hash) (CommitInfo, error) {

@@ -5,13 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/netguard"
 )
 
@@ -47,7 +46,7 @@ func (t *httpTransport) open(ctx context.Context, service string) (session, erro
 			return nil, err
 		}
 	}
-	return nil, fail(errProtocol, "the server redirects in a loop: check the URL")
+	return nil, failure.New(errProtocol, "the server redirects in a loop: check the URL")
 }
 
 // redirect returns where a response points, or the failure that it stands for.
@@ -58,17 +57,19 @@ func (t *httpTransport) redirect(from *url.URL, response *http.Response, service
 	if err != nil || response.StatusCode/100 != 3 {
 		return nil, t.statusFailure(response, service)
 	}
-	if err := t.guard.Check(net.JoinHostPort(to.Hostname(), portOf(to))); err != nil {
+	if err := t.guard.Check(netguard.Address(to)); err != nil {
 		return nil, err
 	}
 	if !strings.HasSuffix(to.Path, "/info/refs") {
-		return nil, fail(ErrAuth, "the server redirects to a page that is not a repository, perhaps to sign in: check the URL and the Secret's credentials")
+		return nil, failure.New(ErrAuth, "the server redirects to a page that is not a repository, perhaps to sign in: "+
+			"check the URL and the Secret's credentials")
 	}
-	same := to.Scheme == from.Scheme && portOf(to) == portOf(from)
-	upgrade := from.Scheme == "http" && portOf(from) == "80" && to.Scheme == "https" && portOf(to) == "443"
+	same := to.Scheme == from.Scheme && netguard.Port(to) == netguard.Port(from)
+	upgrade := from.Scheme == "http" && netguard.Port(from) == "80" && to.Scheme == "https" && netguard.Port(to) == "443"
 	if !strings.EqualFold(to.Hostname(), from.Hostname()) || (!same && !upgrade) {
 		place := t.auth.quote(to.Scheme + "://" + to.Host + strings.TrimSuffix(to.Path, "/info/refs"))
-		return nil, fail(errConnection, fmt.Sprintf("the server redirects to %s, and credentials are not sent to another server: if you trust it, make that the URL", place))
+		return nil, failure.New(errConnection, "the server redirects to %s, and credentials are not sent to another server: "+
+			"if you trust it, make that the URL", place)
 	}
 	to.User = nil
 	return to, nil
@@ -119,21 +120,21 @@ func (t *httpTransport) statusFailure(response *http.Response, service string) e
 	answer := fmt.Sprintf("the server answered %d", response.StatusCode)
 	// As for Git itself, plain text is meant for the user, and a web page is not.
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
-		words, _ := io.ReadAll(io.LimitReader(response.Body, maxChatter))
+		words, _ := io.ReadAll(io.LimitReader(response.Body, maxRemarks))
 		answer += aside(t.auth.quote(string(words)))
 	}
 	switch code := response.StatusCode; {
 	case code == http.StatusNotFound, code == http.StatusGone:
-		return fail(ErrRepositoryNotFound, answer+": check the URL, and that the credentials may see the repository")
+		return failure.New(ErrRepositoryNotFound, "%s: check the URL, and that the credentials may see the repository", answer)
 	// Azure DevOps answers wrong credentials with 203 and a sign-in page.
 	case code != http.StatusUnauthorized && code != http.StatusForbidden && code != http.StatusNonAuthoritativeInfo:
-		return fail(errProtocol, answer+": check the URL, and the server's log")
+		return failure.New(errProtocol, "%s: check the URL, and the server's log", answer)
 	case t.auth.sent == "":
-		return fail(ErrAuth, answer+" to a request without credentials: name a Secret with username and password, or bearerToken")
+		return failure.New(ErrAuth, "%s to a request without credentials: name a Secret with username and password, or bearerToken", answer)
 	case service == receivePack:
-		return fail(ErrAuth, answer+" to a push: give the Secret's credentials the right to write")
+		return failure.New(ErrAuth, "%s to a push: give the Secret's credentials the right to write", answer)
 	default:
-		return fail(ErrAuth, answer+": check the Secret's credentials, and that they have not expired")
+		return failure.New(ErrAuth, "%s: check the Secret's credentials, and that they have not expired", answer)
 	}
 }
 
@@ -142,26 +143,19 @@ func busyFailure(response *http.Response) error {
 	code, at := response.StatusCode, retryAt(response.Header, time.Now())
 	switch {
 	case code == http.StatusTooManyRequests, code == http.StatusForbidden && !at.IsZero():
-		return &failure{kind: errConnection, retryAt: at, message: fmt.Sprintf("the server answered %d, a rate limit: if it lasts, raise the tracks' intervals", code)}
+		return failure.New(errConnection, "the server answered %d, a rate limit: if it lasts, raise the tracks' intervals", code).Until(at)
 	case code >= http.StatusInternalServerError:
-		return &failure{kind: errConnection, retryAt: at, message: fmt.Sprintf("the server answered %d: if it lasts, check the server's log", code)}
+		return failure.New(errConnection, "the server answered %d: if it lasts, check the server's log", code).Until(at)
 	default:
 		return nil
 	}
 }
 
 func retryAt(header http.Header, now time.Time) time.Time {
-	var wait time.Duration
-	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 32); err == nil {
-		wait = time.Duration(seconds) * time.Second
-	} else if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		wait = date.Sub(now)
-	} else if reset, err := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && header.Get("X-Ratelimit-Remaining") == "0" {
-		wait = time.Unix(reset, 0).Sub(now)
-	} else {
-		return time.Time{}
+	if wait, asked := netguard.RetryAfter(header, now, maxRetryAfter); asked {
+		return now.Add(wait)
 	}
-	return now.Add(min(wait, maxRetryAfter))
+	return time.Time{}
 }
 
 // httpSession reads the advertisement, and after send the answer.
@@ -192,7 +186,7 @@ func (s *httpSession) send(ctx context.Context, request []byte) error {
 
 // finish reads to the end, without which the connection is not used again.
 func (s *httpSession) finish() {
-	_, _ = io.CopyN(io.Discard, s.body, maxChatter)
+	_, _ = io.CopyN(io.Discard, s.body, maxRemarks)
 	_ = s.body.Close()
 }
 

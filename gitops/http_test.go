@@ -86,7 +86,8 @@ func TestRedirectIsFollowedOnTheSameServerOnly(t *testing.T) {
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		name, rest, _ := strings.Cut(r.URL.RequestURI()[1:], "/")
 		target, ok := map[string]string{
-			"renamed": "/new.git/" + rest, "moved": "http://" + otherHost + "/new.git/" + rest, "loop": r.URL.RequestURI(), "portal": "/login",
+			"renamed": "/new.git/" + rest, "moved": "http://" + otherHost + "/new.git/" + rest,
+			"loop": r.URL.RequestURI(), "portal": "/login",
 		}[name]
 		if !ok {
 			next.ServeHTTP(w, r)
@@ -190,7 +191,8 @@ func TestServerFaultsGiveSteadyErrorsAndLeaveNoTrace(t *testing.T) {
 				inject()
 				_, first := f.Fetch(t.Context(), "")
 				_, second := f.Fetch(t.Context(), "")
-				if first == nil || fmt.Sprint(first) != fmt.Sprint(second) || !strings.Contains(first.Error(), want) || strings.Contains(first.Error(), "x1b") {
+				if first == nil || fmt.Sprint(first) != fmt.Sprint(second) || !strings.Contains(first.Error(), want) ||
+					strings.Contains(first.Error(), "x1b") {
 					t.Errorf("got %v and then %v", first, second)
 				}
 			}

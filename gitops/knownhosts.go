@@ -5,7 +5,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha1" //nolint:gosec // The format of hashed known_hosts entries prescribes it.
 	"encoding/base64"
-	"fmt"
 	"net"
 	"path"
 	"slices"
@@ -13,6 +12,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 // hostKeys is what a known_hosts file says about one host and port. The
@@ -40,7 +41,8 @@ func parseHostKeys(file []byte, e endpoint) (hostKeys, error) {
 		}
 	}
 	if len(h.algorithms()) == 0 {
-		return hostKeys{}, fail(ErrHostKey, fmt.Sprintf("the Secret has no known_hosts entry for %s: add the output of ssh-keyscan -p %s %s", h.name, e.port, e.host))
+		return hostKeys{}, failure.New(ErrHostKey, "the Secret has no known_hosts entry for %s: add the output of ssh-keyscan -p %s %s",
+			h.name, e.port, e.host)
 	}
 	return h, nil
 }
@@ -120,7 +122,8 @@ func (h hostKeys) check(address string, remote net.Addr, key ssh.PublicKey) erro
 	if hasKey(h.keys, key) && !hasKey(h.revoked, key) {
 		return nil
 	}
-	return fail(ErrHostKey, fmt.Sprintf("the host key of %s is %s, which the Secret's known_hosts does not trust: if the server's key really changed, replace the entry with the output of ssh-keyscan", h.name, ssh.FingerprintSHA256(key)))
+	return failure.New(ErrHostKey, "the host key of %s is %s, which the Secret's known_hosts does not trust: "+
+		"if the server's key really changed, replace the entry with the output of ssh-keyscan", h.name, ssh.FingerprintSHA256(key))
 }
 
 func hasKey(keys []ssh.PublicKey, key ssh.PublicKey) bool {

@@ -3,6 +3,8 @@ package gitops
 import (
 	"fmt"
 	"time"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 const (
@@ -67,5 +69,6 @@ func formatSize(n int64) string {
 }
 
 func repositoryTooLarge(limit string) error {
-	return fail(ErrTooLarge, fmt.Sprintf("the repository is larger than the limit of %s: keep the manifests in a smaller repository, or on a branch of their own", limit))
+	return failure.New(ErrTooLarge, "the repository is larger than the limit of %s: "+
+		"keep the manifests in a smaller repository, or on a branch of their own", limit)
 }

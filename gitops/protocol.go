@@ -12,13 +12,15 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 const (
 	flushPacket  = "0000"
 	branchPrefix = "refs/heads/"
-	// maxChatter bounds what is kept of a server's text for people, in bytes.
-	maxChatter = 8 << 10
+	// maxRemarks bounds what is kept of a server's text for people, in bytes.
+	maxRemarks = 8 << 10
 )
 
 // advertisement is what a server says first. Tags and pull request refs, of
@@ -58,7 +60,8 @@ func (a *advertisement) add(packet string) error {
 		a.capabilities = strings.Fields(capabilities)
 	}
 	if a.offers("object-format=sha256") {
-		return fail(errProtocol, "the repository names its objects by SHA-256, which is not supported: use one in the default SHA-1 format")
+		return failure.New(errProtocol, "the repository names its objects by SHA-256, which is not supported: "+
+			"use one in the default SHA-1 format")
 	}
 	hash, name, ok := strings.Cut(reference, " ")
 	if !ok || !plumbing.IsHash(hash) {
@@ -89,11 +92,11 @@ func (a *advertisement) resolve(branch string) (string, plumbing.Hash, error) {
 	case ok:
 		return name, commit, nil
 	case len(a.branches) == 0:
-		return "", commit, fail(ErrBranchNotFound, "the repository has no branch: push a first commit")
+		return "", commit, failure.New(ErrBranchNotFound, "the repository has no branch: push a first commit")
 	case branch == "":
-		return "", commit, fail(ErrBranchNotFound, "the repository has no default branch: set one on the server, or name a branch")
+		return "", commit, failure.New(ErrBranchNotFound, "the repository has no default branch: set one on the server, or name a branch")
 	default:
-		return "", commit, fail(ErrBranchNotFound, fmt.Sprintf("there is no branch %s: create it, or name another", branch))
+		return "", commit, failure.New(ErrBranchNotFound, "there is no branch %s: create it, or name another", branch)
 	}
 }
 
@@ -160,23 +163,23 @@ func skipToPack(answer *bufio.Reader) (io.Reader, error) {
 		case bytes.HasPrefix(start, []byte("PACK")):
 			return answer, nil
 		case !bytes.HasPrefix(start, []byte(flushPacket)) && sideband.Channel(start[len(flushPacket)]) <= sideband.ErrorMessage:
-			return &bands{packets: packets}, nil
+			return &sidebandReader{packets: packets}, nil
 		case !packets.Scan():
 			return nil, cmp.Or(packets.Err(), errProtocol)
 		}
 	}
 }
 
-// bands reads the data of a multiplexed answer, and keeps the text beside it.
-type bands struct {
+// sidebandReader reads the data of a multiplexed answer, and keeps the text beside it.
+type sidebandReader struct {
 	packets *pktline.Scanner
 	pending []byte
-	chatter chatter
+	remarks remarks
 	// fatal is the error that the server sent, if it sent one.
 	fatal error
 }
 
-func (b *bands) Read(p []byte) (int, error) {
+func (b *sidebandReader) Read(p []byte) (int, error) {
 	for len(b.pending) == 0 {
 		if !b.packets.Scan() || len(b.packets.Bytes()) == 0 {
 			return 0, cmp.Or(b.packets.Err(), io.EOF)
@@ -185,7 +188,7 @@ func (b *bands) Read(p []byte) (int, error) {
 		case sideband.PackData:
 			b.pending = packet[1:]
 		case sideband.ProgressMessage:
-			_, _ = b.chatter.Write(packet[1:])
+			_, _ = b.remarks.Write(packet[1:])
 		case sideband.ErrorMessage:
 			b.fatal = &pktline.ErrorLine{Text: string(packet[1:])}
 			return 0, b.fatal
@@ -198,12 +201,12 @@ func (b *bands) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// chatter keeps the start of what is written to it.
-type chatter struct{ text []byte }
+// remarks keeps the start of what a server says for people to read.
+type remarks struct{ text []byte }
 
-func (c *chatter) Write(p []byte) (int, error) {
-	c.text = append(c.text, p[:min(len(p), maxChatter-len(c.text))]...)
+func (c *remarks) Write(p []byte) (int, error) {
+	c.text = append(c.text, p[:min(len(p), maxRemarks-len(c.text))]...)
 	return len(p), nil
 }
 
-func (c *chatter) String() string { return string(c.text) }
+func (c *remarks) String() string { return string(c.text) }

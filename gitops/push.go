@@ -11,6 +11,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 // Update moves a branch from one commit to another.
@@ -62,7 +64,7 @@ func (r *Repository) Push(ctx context.Context, u Update) error {
 }
 
 func moved(branch string) error {
-	return fail(ErrMoved, fmt.Sprintf("the branch %s moved during the push, which is tried again on its new tip", branch))
+	return failure.New(ErrMoved, "the branch %s moved during the push, which is tried again on its new tip", branch)
 }
 
 func (c *clone) checkUpdate(u Update) error {
@@ -81,17 +83,18 @@ func (c *clone) checkUpdate(u Update) error {
 	// A server takes any update from the right old commit, so this check is ours to make.
 	path, err := c.store.between(plumbing.NewHash(u.Old), plumbing.NewHash(u.New))
 	if err == nil && !path.found {
-		return fail(ErrRefused, fmt.Sprintf("the push would drop commits from the branch %s: build on its tip", u.Branch))
+		return failure.New(ErrRefused, "the push would drop commits from the branch %s: build on its tip", u.Branch)
 	}
 	return err
 }
 
 func (c *clone) pushRequest(a advertisement, u Update) ([]byte, error) {
 	if !a.offers("report-status") {
-		return nil, fail(errProtocol, "the server does not report the outcome of a push: check that it is a Git server")
+		return nil, failure.New(errProtocol, "the server does not report the outcome of a push: check that it is a Git server")
 	}
 	to := plumbing.NewHash(u.New)
-	command := fmt.Sprintf("%s %s %s%s\x00 %s", plumbing.NewHash(u.Old), to, branchPrefix, u.Branch, a.choose("report-status", "side-band-64k", "quiet"))
+	command := fmt.Sprintf("%s %s %s%s\x00 %s", plumbing.NewHash(u.Old), to, branchPrefix, u.Branch,
+		a.choose("report-status", "side-band-64k", "quiet"))
 	request := append(appendPacket(nil, command), flushPacket...)
 	if to.IsZero() {
 		return request, nil
@@ -106,7 +109,7 @@ func (c *clone) pushRequest(a advertisement, u Update) ([]byte, error) {
 
 func (c *clone) readReport(a advertisement, answer *bufio.Reader, branch string) error {
 	var input io.Reader = answer
-	multiplexed := &bands{packets: pktline.NewScanner(answer)}
+	multiplexed := &sidebandReader{packets: pktline.NewScanner(answer)}
 	if a.offers("side-band-64k") {
 		input = multiplexed
 	}
@@ -119,12 +122,14 @@ func (c *clone) readReport(a advertisement, answer *bufio.Reader, branch string)
 		if len(report.CommandStatuses) != 1 {
 			return errProtocol
 		}
-		if reason = report.CommandStatuses[0].Status; reason == "ok" {
-			return nil
-		}
+		reason = report.CommandStatuses[0].Status
 	}
-	words := c.remote.auth.quote(strings.TrimSuffix(reason+": "+multiplexed.chatter.String(), ": "))
-	return fail(ErrRefused, fmt.Sprintf("the server refused the push to %s (%s): allow these credentials to push there, or propose changes with git.pullRequest", branch, words))
+	if reason == "ok" {
+		return nil
+	}
+	words := c.remote.auth.quote(strings.TrimSuffix(reason+": "+multiplexed.remarks.String(), ": "))
+	return failure.New(ErrRefused, "the server refused the push to %s (%s): "+
+		"allow these credentials to push there, or propose changes with git.pullRequest", branch, words)
 }
 
 // settle reads the remote branch to learn what became of a push that failed. A

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/netguard"
 )
 
@@ -68,9 +69,11 @@ func newRemote(e endpoint, c Credentials, guard netguard.Guard, l limits) (*remo
 			return nil, err
 		}
 	case len(c.identity) > 0 && c.bearerToken == "" && c.app.id == "":
-		return nil, fail(ErrBadCredentials, "the Secret holds an SSH identity, but the URL is not an SSH one: use the SSH URL, or a Secret with username and password")
+		return nil, failure.New(ErrBadCredentials, "the Secret holds an SSH identity, but the URL is not an SSH one: "+
+			"use the SSH URL, or a Secret with username and password")
 	default:
-		r.transport = &httpTransport{base: e.web, guard: guard, auth: r.auth, client: &http.Client{Transport: pool, CheckRedirect: stopAtRedirect}}
+		client := &http.Client{Transport: pool, CheckRedirect: stopAtRedirect}
+		r.transport = &httpTransport{base: e.web, guard: guard, auth: r.auth, client: client}
 	}
 	return r, nil
 }
@@ -84,12 +87,12 @@ func (r *remote) talk(ctx context.Context, service string, converse func(adverti
 		return r.backoff
 	}
 	bounded, cancel := context.WithTimeoutCause(ctx, r.limits.exchange,
-		fail(errConnection, fmt.Sprintf("the server did not finish within %s: check its load and the network", r.limits.exchange)))
+		failure.New(errConnection, "the server did not finish within %s: check its load and the network", r.limits.exchange))
 	defer cancel()
 	watched, stop := context.WithCancelCause(bounded)
 	defer stop(nil)
 	watchdog := time.AfterFunc(r.limits.silence, func() {
-		stop(fail(errConnection, fmt.Sprintf("the server sent nothing for %s: check that it is up, and the network", r.limits.silence)))
+		stop(failure.New(errConnection, "the server sent nothing for %s: check that it is up, and the network", r.limits.silence))
 	})
 	defer watchdog.Stop()
 
@@ -106,13 +109,14 @@ func (r *remote) converse(ctx context.Context, service string, alive func(), con
 	if err != nil {
 		return err
 	}
-	input := &meter{source: s, alive: alive, left: r.limits.refsBytes, overrun: fail(ErrTooLarge,
-		fmt.Sprintf("the server's list of references is larger than the limit of %s: delete old branches and tags", formatSize(r.limits.refsBytes)))}
+	input := &meter{source: s, alive: alive, left: r.limits.refsBytes, overrun: failure.New(ErrTooLarge,
+		"the server's list of references is larger than the limit of %s: delete old branches and tags", formatSize(r.limits.refsBytes))}
 	buffered := bufio.NewReader(input)
 	advertised, err := readAdvertisement(buffered)
 	if err == nil {
 		err = converse(advertised, func(request []byte) (*bufio.Reader, error) {
-			*input = meter{source: s, alive: alive, left: r.limits.packBytes, overrun: repositoryTooLarge(formatSize(r.limits.packBytes) + " for a download")}
+			overrun := repositoryTooLarge(formatSize(r.limits.packBytes) + " for a download")
+			*input = meter{source: s, alive: alive, left: r.limits.packBytes, overrun: overrun}
 			buffered.Reset(input)
 			return buffered, s.send(ctx, request)
 		})
@@ -126,28 +130,32 @@ func (r *remote) converse(ctx context.Context, service string, alive func(), con
 
 // Servers have no codes for these over SSH, only words.
 var (
-	saysNotFound = regexp.MustCompile(`(?i)repository not found|does not appear to be a git repo|could not be found|cannot find repo|does not exist|no such repo`)
-	saysDenied   = regexp.MustCompile(`(?i)denied|permission|not allowed|not authori[sz]ed|unauthori[sz]ed|read.only|write access`)
+	saysNotFound = regexp.MustCompile(`(?i)repository not found|does not appear to be a git repo|` +
+		`could not be found|cannot find repo|does not exist|no such repo`)
+	saysDenied = regexp.MustCompile(`(?i)denied|permission|not allowed|not authori[sz]ed|unauthori[sz]ed|read.only|write access`)
 )
 
 // explain words the failure of a conversation. What a parser made of garbage is
 // left out, since it is different every time.
 func (r *remote) explain(err error, words string) error {
-	if _, ok := errors.AsType[*failure](err); ok {
+	if _, ok := errors.AsType[*failure.Error](err); ok {
 		return err
 	}
 	if line, ok := errors.AsType[*pktline.ErrorLine](err); ok {
 		words = line.Text
 	}
-	switch words = r.auth.quote(words); {
+	words = r.auth.quote(words)
+	switch {
 	case words == "":
-		return fail(errProtocol, "the server's answer is cut short or is not Git's smart protocol: check the URL, and any proxy on the way")
+		return failure.New(errProtocol, "the server's answer is cut short or is not Git's smart protocol: "+
+			"check the URL, and any proxy on the way")
 	case saysNotFound.MatchString(words):
-		return fail(ErrRepositoryNotFound, fmt.Sprintf("the server said %q: check the URL, and that the credentials may see the repository", words))
+		return failure.New(ErrRepositoryNotFound, "the server said %q: "+
+			"check the URL, and that the credentials may see the repository", words)
 	case saysDenied.MatchString(words):
-		return fail(ErrAuth, fmt.Sprintf("the server said %q: give the Secret's credentials the right to read and write", words))
+		return failure.New(ErrAuth, "the server said %q: give the Secret's credentials the right to read and write", words)
 	default:
-		return fail(errProtocol, fmt.Sprintf("the server said %q: if it lasts, check the server's log", words))
+		return failure.New(errProtocol, "the server said %q: if it lasts, check the server's log", words)
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 // Signer signs commits. The signers of this package are safe for concurrent use.
@@ -29,7 +31,7 @@ func SignerFromSecret(data map[string][]byte) (Signer, error) {
 		}
 		return sshSigner{key: signer}, nil
 	}
-	return nil, fail(ErrBadCredentials, "the Secret holds no signing key: add git.asc (OpenPGP) or identity (SSH)")
+	return nil, failure.New(ErrBadCredentials, "the Secret holds no signing key: add git.asc (OpenPGP) or identity (SSH)")
 }
 
 type sshSigner struct{ key ssh.Signer }
@@ -47,26 +49,30 @@ type openPGPSigner struct{ entity *openpgp.Entity }
 func newOpenPGPSigner(armoured []byte, passphrase string) (Signer, error) {
 	ring, err := openpgp.ReadArmoredKeyRing(bytes.NewReader(armoured))
 	if err != nil {
-		return nil, fail(ErrBadCredentials, "the Secret's git.asc is not an OpenPGP key: store the output of gpg --export-secret-keys --armor")
+		return nil, failure.New(ErrBadCredentials, "the Secret's git.asc is not an OpenPGP key: "+
+			"store the output of gpg --export-secret-keys --armor")
 	}
 	if len(ring) != 1 {
-		return nil, fail(ErrBadCredentials, "the Secret's git.asc must hold exactly one key: export the signing key alone")
+		return nil, failure.New(ErrBadCredentials, "the Secret's git.asc must hold exactly one key: export the signing key alone")
 	}
 	key, ok := ring[0].SigningKey(time.Now())
 	if !ok {
 		return nil, errCannotSign()
 	}
 	if key.PrivateKey == nil || key.PrivateKey.Dummy() {
-		return nil, fail(ErrBadCredentials, "the Secret's git.asc lacks the private key: store the output of gpg --export-secret-keys --armor")
+		return nil, failure.New(ErrBadCredentials, "the Secret's git.asc lacks the private key: "+
+			"store the output of gpg --export-secret-keys --armor")
 	}
 	if err := ring[0].DecryptPrivateKeys([]byte(passphrase)); err != nil {
-		return nil, fail(ErrBadCredentials, "the Secret's git.asc is encrypted, and its passphrase does not open it: put the key's passphrase in passphrase")
+		return nil, failure.New(ErrBadCredentials, "the Secret's git.asc is encrypted, and its passphrase does not open it: "+
+			"put the key's passphrase in passphrase")
 	}
 	return openPGPSigner{entity: ring[0]}, nil
 }
 
 func errCannotSign() error {
-	return fail(ErrBadCredentials, "the key in the Secret's git.asc has expired, is revoked or is not for signing: renew or replace it")
+	return failure.New(ErrBadCredentials, "the key in the Secret's git.asc has expired, is revoked or is not for signing: "+
+		"renew or replace it")
 }
 
 func (s openPGPSigner) Sign(commit []byte) ([]byte, error) {

@@ -79,7 +79,9 @@ func TestGitVerifiesSSHSignatures(t *testing.T) {
 func TestUnusableSigningKeysSayWhy(t *testing.T) {
 	t.Parallel()
 	private, public := newOpenPGPKey(t, &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA})
-	expired, _ := newOpenPGPKey(t, &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA, KeyLifetimeSecs: 60, Time: func() time.Time { return time.Now().Add(-time.Hour) }})
+	expired, _ := newOpenPGPKey(t, &packet.Config{
+		Algorithm: packet.PubKeyAlgoEdDSA, KeyLifetimeSecs: 60, Time: func() time.Time { return time.Now().Add(-time.Hour) },
+	})
 	sshKey, _ := lab.NewSSHKey(t)
 	for want, data := range map[string]secret{
 		"no signing key":              {},

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"time"
 
 	"golang.org/x/crypto/ssh"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/netguard"
 )
 
@@ -27,7 +27,8 @@ type sshTransport struct {
 
 func newSSHTransport(e endpoint, c Credentials, guard netguard.Guard) (*sshTransport, error) {
 	if len(c.identity) == 0 {
-		return nil, fail(ErrBadCredentials, "an SSH URL needs a Secret with identity and known_hosts: add them, or use the HTTPS URL")
+		return nil, failure.New(ErrBadCredentials, "an SSH URL needs a Secret with identity and known_hosts: "+
+			"add them, or use the HTTPS URL")
 	}
 	hosts, err := parseHostKeys(c.knownHosts, e)
 	if err != nil {
@@ -87,12 +88,14 @@ func (t *sshTransport) connect(ctx context.Context) error {
 func (t *sshTransport) handshakeFailure(err error) error {
 	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
 		if mismatch.What == "host key" {
-			return fail(ErrHostKey, "the server has no host key of a type that the Secret's known_hosts lists for it: replace the entry with the output of ssh-keyscan")
+			return failure.New(ErrHostKey, "the server has no host key of a type that the Secret's known_hosts lists for it: "+
+				"replace the entry with the output of ssh-keyscan")
 		}
-		return fail(errConnection, fmt.Sprintf("the server offers no safe SSH algorithm for %s: update it, or use the HTTPS URL", mismatch.What))
+		return failure.New(errConnection, "the server offers no safe SSH algorithm for %s: update it, or use the HTTPS URL", mismatch.What)
 	}
 	if strings.Contains(err.Error(), "unable to authenticate") {
-		return fail(ErrAuth, fmt.Sprintf("the server does not accept the Secret's identity for the user %s: add its public key there, with the right to write", t.config.User))
+		return failure.New(ErrAuth, "the server does not accept the Secret's identity for the user %s: "+
+			"add its public key there, with the right to write", t.config.User)
 	}
 	return connectionFailure(err)
 }
@@ -115,7 +118,7 @@ type sshSession struct {
 	transport *sshTransport
 	command   *ssh.Session
 	stdin     io.WriteCloser
-	stderr    chatter
+	stderr    remarks
 	detach    func() bool
 	sent      bool
 }

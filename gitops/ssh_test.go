@@ -111,7 +111,8 @@ func TestSSHHandshakeObeysTheContext(t *testing.T) {
 	}()
 	key, public := lab.NewSSHKey(t)
 	address := listener.Addr().String()
-	r := open(t, newTestCache(t), "ssh://"+address+"/deploy", secret{"identity": key, "known_hosts": hostLine(knownhosts.Normalize(address), public)})
+	r := open(t, newTestCache(t), "ssh://"+address+"/deploy",
+		secret{"identity": key, "known_hosts": hostLine(knownhosts.Normalize(address), public)})
 	_, err = r.Fetch(ctx, "")
 	wantError(t, err, context.Canceled)
 }
@@ -157,7 +158,10 @@ func TestHostCertificateMustBeForTheHostAndFromTheAuthority(t *testing.T) {
 	hosts, err := parseHostKeys(hostLine("@cert-authority *.example.com", authority.PublicKey()), e)
 	check(t, err)
 	present := func(principal string, signer ssh.Signer) error {
-		certificate := &ssh.Certificate{Key: newECDSAKey(t).PublicKey(), CertType: ssh.HostCert, ValidPrincipals: []string{principal}, ValidBefore: ssh.CertTimeInfinity}
+		certificate := &ssh.Certificate{
+			Key: newECDSAKey(t).PublicKey(), CertType: ssh.HostCert, ValidPrincipals: []string{principal},
+			ValidBefore: ssh.CertTimeInfinity,
+		}
 		check(t, certificate.SignCert(rand.Reader, signer))
 		return hosts.check(e.address(), nil, certificate)
 	}
@@ -173,7 +177,8 @@ func TestOnlyTheAlgorithmsKnownForTheHostAreOffered(t *testing.T) {
 	check(t, err)
 	e, err := parseEndpoint("git.example.com:a")
 	check(t, err)
-	file := string(hostLine("git.example.com", rsaKey)) + string(hostLine("[git.example.com]:2222", newECDSAKey(t).PublicKey())) + string(hostLine("git.example.com", ed25519Key))
+	file := string(hostLine("git.example.com", rsaKey)) + string(hostLine("[git.example.com]:2222", newECDSAKey(t).PublicKey())) +
+		string(hostLine("git.example.com", ed25519Key))
 	hosts, err := parseHostKeys([]byte(file), e)
 	check(t, err)
 	if diff := cmp.Diff([]string{"ssh-ed25519", "rsa-sha2-512", "rsa-sha2-256", "ssh-rsa"}, hosts.algorithms()); diff != "" {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 const (
@@ -109,7 +111,8 @@ func (s *store) append(hash plumbing.Hash, r record, stored []byte) error {
 		s.memory = append(s.memory[:s.size], stored...)
 	} else if _, err := s.file.WriteAt(stored, s.size); err != nil {
 		s.full = err
-		s.damage = fail(errCache, "the cached clone could not be written, and is made again in memory: free some space in the cache folder")
+		s.damage = failure.New(errCache, "the cached clone could not be written, and is made again in memory: "+
+			"free some space in the cache folder")
 		return s.damage
 	}
 	r.offset, r.length, r.checksum = s.size, len(stored), crc32.ChecksumIEEE(stored)
@@ -125,8 +128,9 @@ func (s *store) checkRoom(more int64) error {
 	case s.size+more > s.limits.cloneBytes:
 		return repositoryTooLarge(formatSize(s.limits.cloneBytes))
 	case s.file == nil && s.size+more > s.limits.memoryBytes:
-		return fail(ErrTooLarge, fmt.Sprintf("the cache folder cannot be written (%v), and the repository is larger than the %s that are kept in memory instead: give --cache-dir a writable volume",
-			s.unwritable, formatSize(s.limits.memoryBytes)))
+		return failure.New(ErrTooLarge, "the cache folder cannot be written (%v), "+
+			"and the repository is larger than the %s that are kept in memory instead: give --cache-dir a writable volume",
+			s.unwritable, formatSize(s.limits.memoryBytes))
 	default:
 		return nil
 	}
@@ -167,6 +171,6 @@ func (s *store) read(hash plumbing.Hash, kind plumbing.ObjectType) ([]byte, erro
 }
 
 func (s *store) corrupt() error {
-	s.damage = fail(errCache, "the cached clone was damaged, and is made again: if this recurs, check the cache folder's disk")
+	s.damage = failure.New(errCache, "the cached clone was damaged, and is made again: if this recurs, check the cache folder's disk")
 	return s.damage
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 const (
@@ -60,7 +62,7 @@ func (s *store) tree(hash plumbing.Hash) ([]entry, error) {
 		label, rest, _ := bytes.Cut(data, []byte{0})
 		mode, name, _ := bytes.Cut(label, []byte{' '})
 		if len(name) == 0 || len(rest) < len(hash) {
-			return nil, fail(errProtocol, fmt.Sprintf("the tree %s is malformed: check the repository with git fsck", hash))
+			return nil, failure.New(errProtocol, "the tree %s is malformed: check the repository with git fsck", hash)
 		}
 		entries = append(entries, entry{mode: mode, name: name, hash: plumbing.Hash(rest)})
 		data = rest[len(hash):]

@@ -4,17 +4,19 @@ import (
 	"errors"
 	"net"
 	"net/url"
-	"regexp"
+	"slices"
 	"strings"
 	"unicode"
+
+	"imagetrack.dev/imagetrack/internal/giturl"
+	"imagetrack.dev/imagetrack/internal/netguard"
 )
 
 var (
 	// The messages leave the URL out, since a malformed one may hold a password.
-	errBadURL      = errors.New("the Git URL is not usable: write https://HOST/PATH, http://HOST/PATH, ssh://USER@HOST/PATH or USER@HOST:PATH; local paths and file:// are refused")
+	errBadURL = errors.New("the Git URL is not usable: " +
+		"write https://HOST/PATH, http://HOST/PATH, ssh://USER@HOST/PATH or USER@HOST:PATH; local paths and file:// are refused")
 	errURLPassword = errors.New("the Git URL holds a password: put it in a Secret")
-
-	scpStyle = regexp.MustCompile(`^(?:([^@/:]+)@)?(\[[0-9a-fA-F:.]+\]|[^@/:\\\[\]]+):([^\\]+)$`)
 )
 
 // endpoint is a parsed Git URL.
@@ -22,20 +24,27 @@ type endpoint struct {
 	scheme, user, host, port string
 	// path is what an SSH server is asked for.
 	path string
-	// web is the URL of an HTTP server, without its user.
+	// web is the URL without its user.
 	web url.URL
 }
 
 func parseEndpoint(raw string) (endpoint, error) {
-	parse := parseSCP
-	if strings.Contains(raw, "://") {
-		parse = parseURL
+	u, ok := giturl.Parse(raw)
+	if !ok || u.RawQuery != "" || u.Fragment != "" || !slices.Contains([]string{"https", "http", "ssh"}, u.Scheme) {
+		return endpoint{}, errBadURL
 	}
-	e, err := parse(raw)
-	if err != nil {
-		return endpoint{}, err
+	host := strings.ToLower(u.Hostname())
+	e := endpoint{scheme: u.Scheme, user: u.User.Username(), host: host, port: netguard.Port(u), path: u.Path, web: *u}
+	e.web.User = nil
+	isSCP := !strings.Contains(raw, "://")
+	if !isSCP && strings.HasPrefix(e.path, "/~") {
+		e.path = e.path[1:]
 	}
-	e.host = strings.ToLower(e.host)
+	// USER:PASSWORD@HOST:PATH reads as a host named USER.
+	firstSegment, _, _ := strings.Cut(e.path, "/")
+	if _, hasPassword := u.User.Password(); hasPassword || isSCP && e.user == "" && strings.Contains(firstSegment, "@") {
+		return endpoint{}, errURLPassword
+	}
 	// A path that starts with a dash would be an option to the server's command.
 	if e.host == "" || e.host == "file" || strings.Trim(e.path, "/") == "" || strings.HasPrefix(e.path, "-") ||
 		strings.ContainsFunc(raw, unicode.IsSpace) || strings.ContainsFunc(e.user+e.host+e.path, unicode.IsControl) {
@@ -44,61 +53,7 @@ func parseEndpoint(raw string) (endpoint, error) {
 	return e, nil
 }
 
-func parseSCP(raw string) (endpoint, error) {
-	match := scpStyle.FindStringSubmatch(raw)
-	if match == nil || strings.HasPrefix(match[3], ":") {
-		return endpoint{}, errBadURL
-	}
-	if before, _, found := strings.Cut(match[3], "@"); found && match[1] == "" && !strings.Contains(before, "/") {
-		return endpoint{}, errURLPassword
-	}
-	return endpoint{scheme: "ssh", user: match[1], host: strings.Trim(match[2], "[]"), port: "22", path: match[3]}, nil
-}
-
-func parseURL(raw string) (endpoint, error) {
-	u, err := url.Parse(raw)
-	if err != nil || u.RawQuery != "" || u.Fragment != "" || defaultPort(u.Scheme) == "" {
-		return endpoint{}, errBadURL
-	}
-	if _, ok := u.User.Password(); ok {
-		return endpoint{}, errURLPassword
-	}
-	e := endpoint{scheme: u.Scheme, user: u.User.Username(), host: u.Hostname(), port: portOf(u), path: u.Path, web: *u}
-	e.web.User = nil
-	if strings.HasPrefix(e.path, "/~") {
-		e.path = e.path[1:]
-	}
-	return e, nil
-}
-
-func defaultPort(scheme string) string {
-	return map[string]string{"https": "443", "http": "80", "ssh": "22"}[scheme]
-}
-
-func portOf(u *url.URL) string {
-	if port := u.Port(); port != "" {
-		return port
-	}
-	return defaultPort(u.Scheme)
-}
-
 func (e endpoint) address() string { return net.JoinHostPort(e.host, e.port) }
-
-// webHost is the name of the forge, for those that serve SSH under another.
-func (e endpoint) webHost() string {
-	switch host := strings.TrimSuffix(e.host, "."); host {
-	case "ssh.github.com", "www.github.com":
-		return "github.com"
-	case "altssh.gitlab.com":
-		return "gitlab.com"
-	case "altssh.bitbucket.org":
-		return "bitbucket.org"
-	case "ssh.dev.azure.com":
-		return "dev.azure.com"
-	default:
-		return host
-	}
-}
 
 // Identify returns HOST[:PORT]/PATH, which is the same for the HTTPS, SSH and scp
 // spellings of one repository. An unusual port counts, as it may be another
@@ -109,7 +64,7 @@ func Identify(url string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	host, path := e.webHost(), strings.TrimSuffix(strings.Trim(e.path, "/"), ".git")
+	host, path := giturl.WebHost(e.host), giturl.Repository(&e.web)
 	if host == "dev.azure.com" {
 		path = strings.Replace(strings.TrimPrefix(path, "v3/"), "/_git/", "/", 1)
 	}

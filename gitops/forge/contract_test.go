@@ -75,7 +75,8 @@ func opensEditsAndCloses(t *testing.T, s site, f forge.Forge) {
 		t.Fatalf("before any request, the last closed one is %v, %v", last, err)
 	}
 	want := create(t, f, branch)
-	if want.Head != commit || want.Branch != branch || want.Base != "main" || want.State != forge.Open || !strings.HasSuffix(want.URL, "/1") {
+	if want.Head != commit || want.Branch != branch || want.Base != "main" || want.State != forge.Open ||
+		!strings.HasSuffix(want.URL, "/1") {
 		t.Fatalf("created %+v", want)
 	}
 	_, err := f.Create(ctx, forge.NewRequest{Branch: branch, Base: "main", Title: "Again"})
@@ -145,7 +146,8 @@ func countsStandingApprovals(t *testing.T, s site, f forge.Forge) {
 		s.review(number, approves)
 		got, err := f.Approvals(t.Context(), number)
 		must(t, err)
-		if len(got) > 1 || approves != (len(got) == 1) || approves && (got[0].Reviewer != lab.GiteaAdmin || got[0].Commit != "" && got[0].Commit != commit) {
+		if len(got) > 1 || approves != (len(got) == 1) || approves &&
+			(got[0].Reviewer != lab.GiteaAdmin || got[0].Commit != "" && got[0].Commit != commit) {
 			t.Fatalf("after review %d, which approves: %t, the approvals are %v", i, approves, got)
 		}
 	}
@@ -224,7 +226,8 @@ func whenReady(t *testing.T, call func() error) {
 func create(t *testing.T, f forge.Forge, branch string) (request forge.Request) {
 	t.Helper()
 	whenReady(t, func() (err error) {
-		request, err = f.Create(t.Context(), forge.NewRequest{Branch: branch, Base: "main", Title: "Pin app", Body: "Größe → 2\n\n<!-- mark -->"})
+		request, err = f.Create(t.Context(),
+			forge.NewRequest{Branch: branch, Base: "main", Title: "Pin app", Body: "Größe → 2\n\n<!-- mark -->"})
 		return err
 	})
 	return request

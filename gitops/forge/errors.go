@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -55,7 +54,8 @@ type limitError struct {
 func (e *limitError) Unwrap() error { return ErrRateLimited }
 
 func (e *limitError) Error() string {
-	return fmt.Sprintf("%v by %s: requests resume when it allows; if this recurs, lengthen interval or use a token that nothing else uses", ErrRateLimited, e.host)
+	return fmt.Sprintf("%v by %s: requests resume when it allows; if this recurs, lengthen interval or use a token that nothing else uses",
+		ErrRateLimited, e.host)
 }
 
 // tokenError keeps the failure of Options.Token apart from those of the network.
@@ -152,9 +152,6 @@ func failed(action string, err error) error {
 	if token, ok := errors.AsType[tokenError](err); ok {
 		return fmt.Errorf("%s: %w", action, token.error)
 	}
-	if dial, ok := errors.AsType[*net.OpError](err); ok {
-		err = dial.Err
-	}
 	kinds := []error{
 		ErrAuth, ErrNotFound, ErrExists, ErrNotReady, ErrRefused, ErrRateLimited, ErrUnavailable,
 		netguard.ErrHostNotAllowed, context.Canceled,
@@ -163,10 +160,8 @@ func failed(action string, err error) error {
 		return fmt.Errorf("%s: %w", action, err)
 	}
 	cause := plaintext.Line(err.Error(), maxRemoteText)
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		cause = "cannot resolve " + lookup.Name
-	}
-	return fmt.Errorf("%s: %w: %s: check that pullRequest.apiURL, or the host in url, serves the forge's API", action, ErrUnavailable, cause)
+	return fmt.Errorf("%s: %w: %s: check that pullRequest.apiURL, or the host in url, serves the forge's API",
+		action, ErrUnavailable, cause)
 }
 
 // The actions that errors name.

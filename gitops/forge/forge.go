@@ -121,13 +121,15 @@ func allPages[T any](fetch func(page int) (items []T, next int, err error)) ([]T
 	var all []T
 	for page, count := 1, 0; page != 0; count++ {
 		if count == maxPages {
-			return nil, fmt.Errorf("%w: a listing has more than %d pages: check the forge and any proxy in front of it", ErrUnavailable, maxPages)
+			return nil, fmt.Errorf("%w: a listing has more than %d pages: check the forge and any proxy in front of it",
+				ErrUnavailable, maxPages)
 		}
 		items, next, err := fetch(page)
 		if err != nil {
 			return nil, err
 		}
-		all, page = append(all, items...), next
+		all = append(all, items...)
+		page = next
 	}
 	return all, nil
 }

@@ -75,7 +75,8 @@ func giteaPages[T any](fetch func(gitea.ListOptions) ([]T, *gitea.Response, erro
 
 func (g *giteaRepository) ListOpen(ctx context.Context) ([]Request, error) {
 	pulls, err := giteaPages(func(page gitea.ListOptions) ([]*gitea.PullRequest, *gitea.Response, error) {
-		return g.client(ctx).ListRepoPullRequests(g.owner, g.name, gitea.ListPullRequestsOptions{ListOptions: page, State: gitea.StateOpen, Sort: "oldest"})
+		return g.client(ctx).ListRepoPullRequests(g.owner, g.name,
+			gitea.ListPullRequestsOptions{ListOptions: page, State: gitea.StateOpen, Sort: "oldest"})
 	})
 	return own(pulls, fromGitea), failed(actionList, err)
 }
@@ -85,7 +86,8 @@ func (g *giteaRepository) LastClosed(ctx context.Context, branch string) (*Reque
 		if page.Page > giteaClosedPages {
 			return nil, nil, nil
 		}
-		return g.client(ctx).ListRepoPullRequests(g.owner, g.name, gitea.ListPullRequestsOptions{ListOptions: page, State: gitea.StateClosed, Sort: "recentupdate"})
+		return g.client(ctx).ListRepoPullRequests(g.owner, g.name,
+			gitea.ListPullRequestsOptions{ListOptions: page, State: gitea.StateClosed, Sort: "recentupdate"})
 	})
 	last := lastClosed(own(pulls, fromGitea), branch)
 	if err == nil && last != nil {
@@ -133,7 +135,8 @@ func (g *giteaRepository) Create(ctx context.Context, request NewRequest) (Reque
 	case answered(err, http.StatusConflict):
 		return Request{}, failed(actionCreate, ErrExists)
 	case answered(err, http.StatusNotFound):
-		return Request{}, failed(actionCreate, fmt.Errorf("%w: Gitea does not know the branch yet, or pull requests are turned off in the repository's settings", ErrNotReady))
+		return Request{}, failed(actionCreate,
+			fmt.Errorf("%w: Gitea does not know the branch yet, or pull requests are turned off in the repository's settings", ErrNotReady))
 	case err != nil:
 		return Request{}, failed(actionCreate, err)
 	}
@@ -155,12 +158,14 @@ func (g *giteaRepository) Approvals(ctx context.Context, number int64) ([]Approv
 		return g.client(ctx).ListPullReviews(g.owner, g.name, number, gitea.ListPullReviewsOptions{ListOptions: page})
 	})
 	reviews = slices.DeleteFunc(reviews, func(review *gitea.PullReview) bool {
-		return review == nil || review.Reviewer == nil || review.State != gitea.ReviewStateApproved && review.State != gitea.ReviewStateRequestChanges
+		return review == nil || review.Reviewer == nil ||
+			review.State != gitea.ReviewStateApproved && review.State != gitea.ReviewStateRequestChanges
 	})
 	slices.SortFunc(reviews, func(a, b *gitea.PullReview) int { return cmp.Compare(a.ID, b.ID) })
 	var verdicts []verdict
 	for _, review := range reviews {
-		verdicts = append(verdicts, verdict{Approval{review.Reviewer.UserName, review.CommitID}, review.State == gitea.ReviewStateApproved && !review.Dismissed})
+		approves := review.State == gitea.ReviewStateApproved && !review.Dismissed
+		verdicts = append(verdicts, verdict{Approval{review.Reviewer.UserName, review.CommitID}, approves})
 	}
 	return standing(verdicts), failed(actionApprovals, err)
 }
@@ -198,7 +203,8 @@ func (g *giteaRepository) labelIDs(ctx context.Context, names []string) ([]int64
 			if err != nil {
 				return nil, err
 			}
-			i, known = len(known), append(known, label)
+			i = len(known)
+			known = append(known, label)
 		}
 		ids = append(ids, known[i].ID)
 	}
@@ -207,7 +213,8 @@ func (g *giteaRepository) labelIDs(ctx context.Context, names []string) ([]int64
 
 func (g *giteaRepository) AddReviewers(ctx context.Context, number int64, reviewers []string) error {
 	users, teams := splitReviewers(reviewers)
-	_, err := g.client(ctx).CreateReviewRequests(g.owner, g.name, number, gitea.PullReviewRequestOptions{Reviewers: users, TeamReviewers: teams})
+	_, err := g.client(ctx).CreateReviewRequests(g.owner, g.name, number,
+		gitea.PullReviewRequestOptions{Reviewers: users, TeamReviewers: teams})
 	if answered(err, http.StatusNotFound) {
 		err = fmt.Errorf("%w: Gitea does not know all of %s: correct the names", ErrRefused, strings.Join(reviewers, ", "))
 	}

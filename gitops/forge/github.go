@@ -22,7 +22,8 @@ type gitHub struct {
 }
 
 func newGitHub(location Location, httpClient *http.Client) (Forge, error) {
-	client, err := github.NewClient(github.WithHTTPClient(httpClient), github.WithURLs(new(location.API+"/"), nil), github.WithDisableRateLimitCheck())
+	client, err := github.NewClient(github.WithHTTPClient(httpClient), github.WithURLs(new(location.API+"/"), nil),
+		github.WithDisableRateLimitCheck())
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrLocation, err)
 	}
@@ -107,7 +108,8 @@ func (g *gitHub) Close(ctx context.Context, number int64) error {
 
 func (g *gitHub) Approvals(ctx context.Context, number int64) ([]Approval, error) {
 	reviews, err := allPages(func(page int) ([]*github.PullRequestReview, int, error) {
-		reviews, response, err := g.client.PullRequests.ListReviews(ctx, g.owner, g.name, int(number), &github.ListOptions{Page: page, PerPage: gitHubPageSize})
+		reviews, response, err := g.client.PullRequests.ListReviews(ctx, g.owner, g.name, int(number),
+			&github.ListOptions{Page: page, PerPage: gitHubPageSize})
 		return reviews, nextGitHubPage(page, len(reviews), response), err
 	})
 	var verdicts []verdict
@@ -126,7 +128,8 @@ func (g *gitHub) AddLabels(ctx context.Context, number int64, labels []string) e
 
 func (g *gitHub) AddReviewers(ctx context.Context, number int64, reviewers []string) error {
 	users, teams := splitReviewers(reviewers)
-	_, _, err := g.client.PullRequests.RequestReviewers(ctx, g.owner, g.name, int(number), github.ReviewersRequest{Reviewers: users, TeamReviewers: teams})
+	_, _, err := g.client.PullRequests.RequestReviewers(ctx, g.owner, g.name, int(number),
+		github.ReviewersRequest{Reviewers: users, TeamReviewers: teams})
 	return failed(actionReviewers, err)
 }
 
@@ -151,7 +154,8 @@ func (g *gitHub) autoMerge(ctx context.Context, number int, commit string) error
 	// GitHub schedules only a merge that something blocks.
 	switch pull.GetMergeableState() {
 	case "clean", "has_hooks":
-		_, _, err = g.client.PullRequests.Merge(ctx, g.owner, g.name, number, "", &github.PullRequestOptions{SHA: commit, MergeMethod: method})
+		_, _, err = g.client.PullRequests.Merge(ctx, g.owner, g.name, number, "",
+			&github.PullRequestOptions{SHA: commit, MergeMethod: method})
 		if answered(err, http.StatusConflict) || said(err, "was modified") {
 			return fmt.Errorf("%w: a branch moved during the merge", ErrNotReady)
 		}
@@ -186,7 +190,8 @@ func (g *gitHub) mergeMethod(ctx context.Context) (string, error) {
 func (g *gitHub) CancelAutoMerge(ctx context.Context, number int64) error {
 	pull, _, err := g.client.PullRequests.Get(ctx, g.owner, g.name, int(number))
 	if err == nil && pull.AutoMerge != nil && pull.GetState() == "open" {
-		err = g.mutate(ctx, "disablePullRequestAutoMerge", "DisablePullRequestAutoMergeInput", mutationInput{PullRequestID: pull.GetNodeID()})
+		err = g.mutate(ctx, "disablePullRequestAutoMerge", "DisablePullRequestAutoMergeInput",
+			mutationInput{PullRequestID: pull.GetNodeID()})
 	}
 	return failed(actionCancel, err)
 }

@@ -54,7 +54,8 @@ func (g *gitLab) ListOpen(ctx context.Context) ([]Request, error) {
 	const pageSize = 100
 	merges, err := allPages(func(page int) ([]*gitlab.BasicMergeRequest, int, error) {
 		merges, response, err := g.client.MergeRequests.ListProjectMergeRequests(g.project, &gitlab.ListProjectMergeRequestsOptions{
-			State: new("opened"), OrderBy: new("created_at"), Sort: new("asc"), ListOptions: gitlab.ListOptions{Page: int64(page), PerPage: pageSize},
+			State: new("opened"), OrderBy: new("created_at"), Sort: new("asc"),
+			ListOptions: gitlab.ListOptions{Page: int64(page), PerPage: pageSize},
 		}, gitlab.WithContext(ctx))
 		if err != nil || response.NextPage == 0 && len(merges) < pageSize {
 			return merges, 0, err

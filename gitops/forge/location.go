@@ -1,10 +1,13 @@
 package forge
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
+
+	"imagetrack.dev/imagetrack/internal/giturl"
 )
 
 // Provider names the API that a Git host speaks.
@@ -30,14 +33,16 @@ type Location struct {
 // An empty provider is inferred for the public hosts, and an empty apiURL is
 // derived from the Git URL.
 func Locate(gitURL string, provider Provider, apiURL string) (Location, error) {
-	site, path, overHTTP, err := splitGitURL(gitURL)
-	if err != nil {
-		return Location{}, err
+	git, ok := giturl.Parse(gitURL)
+	if !ok {
+		return Location{}, fmt.Errorf("%w: write the Git URL as https://HOST/PATH, ssh://USER@HOST/PATH or USER@HOST:PATH", ErrLocation)
 	}
+	site, overHTTP := siteOf(git)
+	path := giturl.Repository(git)
+	provider = cmp.Or(provider, publicProvider(site.Hostname()))
 	if provider == "" {
-		if provider = publicProvider(site.Hostname()); provider == "" {
-			return Location{}, fmt.Errorf("%w: cannot tell which forge %s is: set pullRequest.provider to github, gitlab or gitea", ErrLocation, site.Hostname())
-		}
+		return Location{}, fmt.Errorf("%w: cannot tell which forge %s is: set pullRequest.provider to github, gitlab or gitea",
+			ErrLocation, site.Hostname())
 	}
 	suffix, known := map[Provider]string{GitHub: "/api/v3", GitLab: "/api/v4", Gitea: "/api/v1"}[provider]
 	if !known {
@@ -55,6 +60,7 @@ func Locate(gitURL string, provider Provider, apiURL string) (Location, error) {
 		}
 	}
 	if apiURL != "" {
+		var err error
 		site, err = url.Parse(strings.TrimRight(apiURL, "/"))
 		if err != nil || site.Host == "" || site.User != nil || (site.Scheme != "https" && site.Scheme != "http") {
 			return Location{}, fmt.Errorf("%w: write pullRequest.apiURL as https://HOST[/PATH], without credentials", ErrLocation)
@@ -99,26 +105,12 @@ func (l Location) Holding(page string) Location {
 	return l
 }
 
-// splitGitURL returns the web site of a Git URL, and the repository's path.
-func splitGitURL(gitURL string) (site *url.URL, path string, overHTTP bool, err error) {
-	if !strings.Contains(gitURL, "://") {
-		host, rest, _ := strings.Cut(gitURL, ":")
-		gitURL = "ssh://" + host + "/" + rest
+// siteOf returns the web site that serves a Git URL.
+func siteOf(git *url.URL) (site *url.URL, overHTTP bool) {
+	if git.Scheme == "https" || git.Scheme == "http" {
+		return &url.URL{Scheme: git.Scheme, Host: giturl.WebHost(git.Host)}, true
 	}
-	parsed, err := url.Parse(gitURL)
-	if err != nil || parsed.Host == "" {
-		return nil, "", false, fmt.Errorf("%w: write the Git URL as https://HOST/PATH, ssh://USER@HOST/PATH or USER@HOST:PATH", ErrLocation)
-	}
-	site = &url.URL{Scheme: parsed.Scheme, Host: strings.ToLower(parsed.Host)}
-	overHTTP = parsed.Scheme == "https" || parsed.Scheme == "http"
-	if !overHTTP {
-		site.Scheme, site.Host = "https", strings.TrimSuffix(site.Host, ":"+parsed.Port())
-	}
-	switch site.Host {
-	case "ssh.github.com", "www.github.com", "altssh.gitlab.com", "www.gitlab.com":
-		_, site.Host, _ = strings.Cut(site.Host, ".")
-	}
-	return site, strings.TrimSuffix(strings.Trim(parsed.Path, "/"), ".git"), overHTTP, nil
+	return &url.URL{Scheme: "https", Host: giturl.WebHost(strings.TrimSuffix(git.Host, ":"+git.Port()))}, false
 }
 
 func publicProvider(host string) Provider {

@@ -22,8 +22,10 @@ func TestLocateFindsTheAPIBehindAGitURL(t *testing.T) {
 		{"https://bot@git.example.com:8443/team/deploy", "github", "", "github https://git.example.com:8443/api/v3 team/deploy"},
 		{"https://gitlab.com/a/b/c/deploy.git", "", "", "gitlab https://gitlab.com/api/v4 a/b/c/deploy"},
 		{"ssh://git@altssh.gitlab.com:443/a/b/deploy.git", "", "", "gitlab https://gitlab.com/api/v4 a/b/deploy"},
-		{"https://example.com/gitlab/a/b/deploy.git", "gitlab", "https://example.com/gitlab/api/v4", "gitlab https://example.com/gitlab/api/v4 a/b/deploy"},
-		{"git@example.com:gitlab/deploy.git", "gitlab", "https://example.com/gitlab", "gitlab https://example.com/gitlab/api/v4 gitlab/deploy"},
+		{"https://example.com/gitlab/a/b/deploy.git", "gitlab", "https://example.com/gitlab/api/v4",
+			"gitlab https://example.com/gitlab/api/v4 a/b/deploy"},
+		{"git@example.com:gitlab/deploy.git", "gitlab", "https://example.com/gitlab",
+			"gitlab https://example.com/gitlab/api/v4 gitlab/deploy"},
 		{"https://codeberg.org/team/deploy", "", "", "gitea https://codeberg.org/api/v1 team/deploy"},
 		{"http://example.com:3000/git/team/deploy.git", "gitea", "", "gitea http://example.com:3000/git/api/v1 team/deploy"},
 		{"ssh://git@example.com:2222/team/deploy.git", "gitea", "", "gitea https://example.com/api/v1 team/deploy"},
@@ -55,11 +57,17 @@ func TestLocateRefusesWhatNamesNoForge(t *testing.T) {
 func TestARequestsPageTellsItsProviderAndRepository(t *testing.T) {
 	t.Parallel()
 	for page, want := range map[string]forge.Location{
-		"https://github.com/team/old/pull/7":                     {Provider: forge.GitHub, API: "https://api.github.com", Path: "team/old"},
-		"https://example.com/git/team/pull/pulls/7":              {Provider: forge.Gitea, API: "http://gitea:3000/api/v1", Path: "team/pull"},
-		"https://gitlab.com/a/b/old/-/merge_requests/7":          {Provider: forge.GitLab, API: "https://gitlab.com/api/v4", Path: "a/b/old"},
-		"https://example.com/gitlab/a/b/old/-/merge_requests/70": {Provider: forge.GitLab, API: "https://example.com/gitlab/api/v4", Path: "a/b/old"},
-		"https://example.com/team/old/issues/7":                  {Path: "team/new"},
+		"https://github.com/team/old/pull/7": {Provider: forge.GitHub, API: "https://api.github.com", Path: "team/old"},
+		"https://example.com/git/team/pull/pulls/7": {
+			Provider: forge.Gitea, API: "http://gitea:3000/api/v1", Path: "team/pull",
+		},
+		"https://gitlab.com/a/b/old/-/merge_requests/7": {
+			Provider: forge.GitLab, API: "https://gitlab.com/api/v4", Path: "a/b/old",
+		},
+		"https://example.com/gitlab/a/b/old/-/merge_requests/70": {
+			Provider: forge.GitLab, API: "https://example.com/gitlab/api/v4", Path: "a/b/old",
+		},
+		"https://example.com/team/old/issues/7": {Path: "team/new"},
 	} {
 		same(t, want, forge.Location{Provider: forge.ProviderOf(page), API: want.API, Path: "team/new"}.Holding(page))
 	}

@@ -68,7 +68,8 @@ func (gitHubAPI) view(p *pull) *github.PullRequest {
 }
 
 func invalid(w http.ResponseWriter, r *http.Request, why string) {
-	reply(w, r, http.StatusUnprocessableEntity, github.ErrorResponse{Message: "Validation Failed", Errors: []github.Error{{Code: "custom", Message: why}}})
+	reply(w, r, http.StatusUnprocessableEntity,
+		github.ErrorResponse{Message: "Validation Failed", Errors: []github.Error{{Code: "custom", Message: why}}})
 }
 
 func replyPage[T any](w http.ResponseWriter, r *http.Request, all []T) {
@@ -84,7 +85,8 @@ func (g gitHubAPI) list(w http.ResponseWriter, r *http.Request) {
 	var views []*github.PullRequest
 	for _, p := range g.pulls {
 		state := r.FormValue("state")
-		if (state == "all" || (state == "closed") == (p.state != forge.Open)) && (!filtered || owner == "team" && branch == p.branch && !p.fork) {
+		if (state == "all" || (state == "closed") == (p.state != forge.Open)) &&
+			(!filtered || owner == "team" && branch == p.branch && !p.fork) {
 			views = append(views, g.view(p))
 		}
 	}
@@ -135,7 +137,9 @@ func (g gitHubAPI) edit(w http.ResponseWriter, r *http.Request, p *pull) {
 func (gitHubAPI) reviews(w http.ResponseWriter, r *http.Request, p *pull) {
 	var views []github.PullRequestReview
 	for _, review := range p.reviews {
-		view := github.PullRequestReview{User: &github.User{Login: new(lab.GiteaAdmin)}, CommitID: &review.commit, State: new("CHANGES_REQUESTED")}
+		view := github.PullRequestReview{
+			User: &github.User{Login: new(lab.GiteaAdmin)}, CommitID: &review.commit, State: new("CHANGES_REQUESTED"),
+		}
 		if review.approves {
 			view.State = new("APPROVED")
 		}

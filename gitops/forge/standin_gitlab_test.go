@@ -63,7 +63,8 @@ func (g gitLabAPI) list(w http.ResponseWriter, r *http.Request) {
 	var views []gitlab.BasicMergeRequest
 	for _, p := range g.pulls {
 		view := g.view(p)
-		if slices.Contains([]string{"", "all", view.State}, r.FormValue("state")) && slices.Contains([]string{"", p.branch}, r.FormValue("source_branch")) {
+		if slices.Contains([]string{"", "all", view.State}, r.FormValue("state")) &&
+			slices.Contains([]string{"", p.branch}, r.FormValue("source_branch")) {
 			views = append(views, view)
 		}
 	}
@@ -85,7 +86,8 @@ func (g gitLabAPI) create(w http.ResponseWriter, r *http.Request) {
 	case g.hasOpen(*in.SourceBranch):
 		reply(w, r, http.StatusConflict, messages{"message": {"Another open merge request already exists for this source branch"}})
 	default:
-		reply(w, r, http.StatusCreated, g.view(g.add(pull{branch: *in.SourceBranch, base: *in.TargetBranch, title: *in.Title, body: *in.Description})))
+		reply(w, r, http.StatusCreated,
+			g.view(g.add(pull{branch: *in.SourceBranch, base: *in.TargetBranch, title: *in.Title, body: *in.Description})))
 	}
 }
 

@@ -4,16 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"imagetrack.dev/imagetrack/internal/netguard"
 )
 
 const (
@@ -92,17 +94,17 @@ func (t *transport) RoundTrip(original *http.Request) (*http.Response, error) {
 	}
 	response, err := t.next.RoundTrip(request)
 	if err != nil {
-		return nil, err
+		return nil, t.unreachable(err)
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
 	_ = response.Body.Close()
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, t.unreachable(err)
 	case len(body) > maxAnswer:
 		return nil, fmt.Errorf("its answer is larger than %d MiB", maxAnswer>>20)
 	case isRateLimit(response, body):
-		return nil, t.keepQuiet(limitWait(response.Header, time.Now()))
+		return nil, t.keepQuiet(response.Header)
 	case response.StatusCode >= http.StatusBadRequest:
 		return nil, &statusError{host: t.api.Host, status: response.StatusCode, words: wordsOf(redact(body, request))}
 	case response.StatusCode == http.StatusNotModified && conditional:
@@ -121,6 +123,13 @@ func (t *transport) RoundTrip(original *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+func (t *transport) unreachable(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	return netguard.Advice{Kind: ErrUnavailable, Name: "check url and pullRequest.apiURL"}.Explain(t.api.Host, err)
+}
+
 // admit authenticates a request, unless a rate limit forbids sending it.
 func (t *transport) admit(request *http.Request) error {
 	t.mu.Lock()
@@ -136,7 +145,8 @@ func (t *transport) admit(request *http.Request) error {
 			return tokenError{err}
 		}
 	}
-	if token = strings.TrimSpace(token); token == "" {
+	token = strings.TrimSpace(token)
+	if token == "" {
 		return fmt.Errorf("%w: pull requests need an access token: put one in the Secret's password or bearerToken", ErrAuth)
 	}
 	request.Header.Del("Private-Token")
@@ -160,7 +170,12 @@ func redact(body []byte, request *http.Request) []byte {
 	return body
 }
 
-func (t *transport) keepQuiet(wait time.Duration) error {
+func (t *transport) keepQuiet(header http.Header) error {
+	wait, asked := netguard.RetryAfter(header, time.Now(), maxWait)
+	if !asked {
+		wait = defaultWait
+	}
+	wait = max(wait, time.Second)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.quietUntil = time.Now().Add(wait)
@@ -196,32 +211,11 @@ func isRateLimit(response *http.Response, body []byte) bool {
 	case http.StatusTooManyRequests:
 		return true
 	case http.StatusForbidden:
-		return response.Header.Get("Retry-After") != "" || limitHeader(response.Header, "Remaining") == "0" ||
+		return response.Header.Get("Retry-After") != "" || netguard.RateLimitSpent(response.Header) ||
 			strings.Contains(strings.ToLower(wordsOf(body)), "rate limit")
 	case http.StatusOK:
-		return limitHeader(response.Header, "Remaining") == "0" && bytes.Contains(body, []byte(`"RATE_LIMIT`))
+		return netguard.RateLimitSpent(response.Header) && bytes.Contains(body, []byte(`"RATE_LIMIT`))
 	default:
 		return false
 	}
-}
-
-// limitWait reads the end of a rate limit, by the server's clock if it tells the time.
-func limitWait(header http.Header, now time.Time) time.Duration {
-	if date, err := http.ParseTime(header.Get("Date")); err == nil {
-		now = date
-	}
-	wait := defaultWait
-	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
-		wait = time.Duration(seconds) * time.Second
-	} else if end, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		wait = end.Sub(now)
-	} else if reset, err := strconv.ParseInt(limitHeader(header, "Reset"), 10, 64); err == nil && limitHeader(header, "Remaining") == "0" {
-		wait = time.Unix(reset, 0).Sub(now)
-	}
-	return min(max(wait, time.Second), maxWait)
-}
-
-// limitHeader reads a rate limit header in GitHub's spelling or in GitLab's.
-func limitHeader(header http.Header, name string) string {
-	return cmp.Or(header.Get("X-Ratelimit-"+name), header.Get("Ratelimit-"+name))
 }

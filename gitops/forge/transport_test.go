@@ -77,12 +77,18 @@ func TestRateLimitsAreObeyed(t *testing.T) {
 		body   string
 		want   time.Duration
 	}{
-		"retry-after comes first": {403, []string{"Retry-After", "300", "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", reset}, "{}", 5 * time.Minute},
-		"then the reset header":   {403, []string{"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", reset}, "{}", 20 * time.Minute},
-		"else a minute":           {403, []string{"X-RateLimit-Remaining", "9", "X-RateLimit-Reset", reset}, `{"message":"You have exceeded a secondary rate limit"}`, time.Minute},
-		"in GitLab's spelling":    {429, []string{"RateLimit-Remaining", "0", "RateLimit-Reset", reset}, "Retry later", 20 * time.Minute},
-		"in a GraphQL answer":     {200, []string{"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", reset}, `{"errors":[{"type":"RATE_LIMITED"}]}`, 20 * time.Minute},
-		"but not for ever":        {429, []string{"Retry-After", "999999999"}, "", time.Hour},
+		"retry-after comes first": {
+			403, []string{"Retry-After", "300", "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", reset}, "{}", 5 * time.Minute,
+		},
+		"then the reset header": {403, []string{"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", reset}, "{}", 20 * time.Minute},
+		"else a minute": {403, []string{
+			"X-RateLimit-Remaining", "9", "X-RateLimit-Reset", reset,
+		}, `{"message":"You have exceeded a secondary rate limit"}`, time.Minute},
+		"in GitLab's spelling": {429, []string{"RateLimit-Remaining", "0", "RateLimit-Reset", reset}, "Retry later", 20 * time.Minute},
+		"in a GraphQL answer": {200, []string{
+			"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", reset,
+		}, `{"errors":[{"type":"RATE_LIMITED"}]}`, 20 * time.Minute},
+		"but not for ever": {429, []string{"Retry-After", "999999999"}, "", time.Hour},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -118,11 +124,13 @@ func TestFailuresHaveAKindAndSteadyWords(t *testing.T) {
 		answer http.HandlerFunc
 		kind   error
 	}{
-		"an outage":       {answer(503, changing), forge.ErrUnavailable},
-		"a cut line":      {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, forge.ErrUnavailable},
-		"a login page":    {answer(200, func() string { return "<html>Sign in</html>" }), forge.ErrUnavailable},
-		"a missing right": {answer(403, func() string { return `{"message":"\u001b[2J` + strings.Repeat("no ", 999) + `"}` }), forge.ErrAuth},
-		"a wrong path":    {answer(404, changing), forge.ErrNotFound},
+		"an outage":    {answer(503, changing), forge.ErrUnavailable},
+		"a cut line":   {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, forge.ErrUnavailable},
+		"a login page": {answer(200, func() string { return "<html>Sign in</html>" }), forge.ErrUnavailable},
+		"a missing right": {answer(403, func() string {
+			return `{"message":"\u001b[2J` + strings.Repeat("no ", 999) + `"}`
+		}), forge.ErrAuth},
+		"a wrong path": {answer(404, changing), forge.ErrNotFound},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -185,7 +193,8 @@ func TestNothingIsSentWithoutATokenOrPastTheGuard(t *testing.T) {
 	must(t, err)
 	transport, err := guard.Transport(netguard.TLS{})
 	must(t, err)
-	f, err = forge.New(s.location, forge.Options{Transport: transport, Token: func(context.Context) (string, error) { return standInToken, nil }})
+	f, err = forge.New(s.location,
+		forge.Options{Transport: transport, Token: func(context.Context) (string, error) { return standInToken, nil }})
 	must(t, err)
 	_, err = f.ListOpen(t.Context())
 	wantError(t, err, netguard.ErrHostNotAllowed)

@@ -155,7 +155,9 @@ func Check(text string) error {
 	if text == "" {
 		return nil
 	}
-	_, err := Render(text, []Pin{{Track: "dev/app", Image: "app", Tag: "dev", Digest: image.Digest("sha256:" + strings.Repeat("0", 64)), Files: []string{"app.yaml"}}})
+	_, err := Render(text, []Pin{{
+		Track: "dev/app", Image: "app", Tag: "dev", Digest: image.Digest("sha256:" + strings.Repeat("0", 64)), Files: []string{"app.yaml"},
+	}})
 	return err
 }
 

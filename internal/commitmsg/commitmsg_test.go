@@ -39,7 +39,8 @@ Imagetrack-Pin: dev/app team/app:1.5@` + string(newer) + "\n"
 
 func TestTrailersOutliveATemplate(t *testing.T) {
 	message, err := Render("chore:{{ range $pin := .Pins }} {{ $pin.Digest.Short }}{{ range .Files }} {{ . }}{{ end }}{{ end }}", []Pin{
-		{Track: "dev/app", Image: "app", Tag: "dev", Digest: newer, Files: []string{"a.yaml"}}, {Track: "dev/app2", Image: "app2", Tag: "dev", Digest: older},
+		{Track: "dev/app", Image: "app", Tag: "dev", Digest: newer, Files: []string{"a.yaml"}},
+		{Track: "dev/app2", Image: "app2", Tag: "dev", Digest: older},
 	})
 	if err != nil || !strings.HasPrefix(message, "chore: 9f2c9f2c9f2c a.yaml 0b7e0b7e0b7e\n\n") {
 		t.Fatalf("%q, %v", message, err)

@@ -1,5 +1,5 @@
 // Package netguard owns outgoing connections: which hosts may be reached, and
-// with which certificates and deadlines.
+// with which certificates and deadlines, what a failure means, and when to try again.
 package netguard
 
 import (
@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 // ErrHostNotAllowed marks a destination that the guard refuses.
@@ -63,7 +65,7 @@ func (g Guard) Check(address string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%w: %s is not in the operator's --allowed-hosts: ask its administrator to add it", ErrHostNotAllowed, address)
+	return refusal("%s is not in the operator's --allowed-hosts: ask its administrator to add it", address)
 }
 
 // DialContext dials an allowed host.
@@ -91,9 +93,13 @@ func checkResolved(_, address string, _ syscall.RawConn) error {
 func checkAddress(ip netip.Addr) error {
 	ip = ip.Unmap().WithZone("")
 	if ip.IsLinkLocalUnicast() || ip.IsMulticast() || ip.IsUnspecified() || metadataAddresses[ip] {
-		return fmt.Errorf("%w: %s is a link-local, multicast or metadata address: use the server's routable address", ErrHostNotAllowed, ip)
+		return refusal("%s is a link-local, multicast or metadata address: use the server's routable address", ip.String())
 	}
 	return nil
+}
+
+func refusal(format, address string) error {
+	return failure.New(ErrHostNotAllowed, "%v: "+format, ErrHostNotAllowed, address)
 }
 
 func split(address string) (host, port string) {

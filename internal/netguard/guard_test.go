@@ -27,7 +27,9 @@ func TestCheckFollowsTheAllowList(t *testing.T) {
 }
 
 func TestLinkLocalAddressesAreRefusedBeforeAndAfterResolution(t *testing.T) {
-	for _, address := range []string{"169.254.169.254:80", "[fe80::1%eth0]:22", "[::ffff:169.254.0.1]:443", "[fd00:ec2::254]:80", "0.0.0.0:80"} {
+	for _, address := range []string{
+		"169.254.169.254:80", "[fe80::1%eth0]:22", "[::ffff:169.254.0.1]:443", "[fd00:ec2::254]:80", "0.0.0.0:80",
+	} {
 		if err := (Guard{}).Check(address); !errors.Is(err, ErrHostNotAllowed) {
 			t.Errorf("Check(%q) = %v", address, err)
 		}

@@ -1,14 +1,17 @@
 package netguard
 
 import (
-	"bytes"
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
+
+	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
 // ErrBadCertificate marks a CA bundle or client certificate that does not parse.
@@ -25,8 +28,7 @@ type TLS struct {
 func (t TLS) config() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	// Behind a byte order mark, the first PEM block would be passed over.
-	bom := []byte("\ufeff")
-	t.CA, t.Cert, t.Key = bytes.TrimPrefix(t.CA, bom), bytes.TrimPrefix(t.Cert, bom), bytes.TrimPrefix(t.Key, bom)
+	t.CA, t.Cert, t.Key = plaintext.Decode(t.CA), plaintext.Decode(t.Cert), plaintext.Decode(t.Key)
 	if len(t.CA) > 0 {
 		roots, err := x509.SystemCertPool()
 		if err != nil {
@@ -75,14 +77,7 @@ func (g Guard) Transport(material TLS) (*Transport, error) {
 
 // RoundTrip implements http.RoundTripper.
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	port := request.URL.Port()
-	if port == "" {
-		port = "443"
-		if request.URL.Scheme == "http" {
-			port = "80"
-		}
-	}
-	if err := t.guard.Check(net.JoinHostPort(request.URL.Hostname(), port)); err != nil {
+	if err := t.guard.Check(Address(request.URL)); err != nil {
 		if request.Body != nil {
 			_ = request.Body.Close()
 		}
@@ -90,6 +85,14 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	return t.pool.RoundTrip(request)
 }
+
+var defaultPorts = map[string]string{"https": "443", "http": "80", "ssh": "22"}
+
+// Port returns a URL's port, or else that of its scheme.
+func Port(u *url.URL) string { return cmp.Or(u.Port(), defaultPorts[u.Scheme]) }
+
+// Address returns the HOST:PORT that a URL leads to.
+func Address(u *url.URL) string { return net.JoinHostPort(u.Hostname(), Port(u)) }
 
 // CloseIdleConnections releases the pool's connections.
 func (t *Transport) CloseIdleConnections() { t.pool.CloseIdleConnections() }

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"net/url"
 	"strings"
+
+	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
 // payload has the fields of all senders. No two use one field alike, so the
@@ -74,7 +76,7 @@ type forgePackage struct {
 // parse returns the pushes in a body. Any other event is no error, since
 // senders retry, or give up on, a webhook that fails.
 func parse(body []byte) ([]Push, error) {
-	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	body = bytes.TrimSpace(plaintext.Decode(body))
 	if bytes.HasPrefix(body, []byte("payload=")) { // GitHub's default encoding
 		form, _ := url.ParseQuery(string(body)) // whatever fails here fails below
 		body = []byte(form.Get("payload"))

@@ -10,6 +10,8 @@ import (
 	"hash"
 	"net/http"
 	"strings"
+
+	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
 // proof is a call's claim to know the secret.
@@ -23,14 +25,16 @@ type proof struct {
 
 func proofOf(r *http.Request, secret []byte) proof {
 	// A secret's file usually ends in a newline, and may start with a byte order mark. No sender has those.
-	if secret = bytes.TrimSpace(bytes.TrimPrefix(secret, []byte("\ufeff"))); len(secret) == 0 {
+	secret = bytes.TrimSpace(plaintext.Decode(secret))
+	if len(secret) == 0 {
 		return proof{}
 	}
 	var p proof
 	authorization := r.Header.Get("Authorization")
 	// A base64 secret that was pasted into a URL has its + read as a space.
 	token := r.URL.Query().Get("token")
-	for _, candidate := range []string{authorization, strings.TrimPrefix(authorization, "Bearer "), token, strings.ReplaceAll(token, " ", "+")} {
+	candidates := []string{authorization, strings.TrimPrefix(authorization, "Bearer "), token, strings.ReplaceAll(token, " ", "+")}
+	for _, candidate := range candidates {
 		p.shown = same([]byte(candidate), secret) || p.shown
 	}
 	if signature := r.Header.Get("X-Hub-Signature-256"); signature != "" {

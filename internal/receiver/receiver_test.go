@@ -49,7 +49,9 @@ func sign(algorithm func() hash.Hash, key, body string) string {
 }
 
 func TestEachSendersPushesAreUnderstoodAndItsOtherEventsIgnored(t *testing.T) {
-	github := `{"action": "published", "repository": {"name": "x"}, "package": {"name": "app", "package_type": "CONTAINER", "package_version": {"package_url": "ghcr.io/Team/app:Dev"}}}`
+	gitea := `{"action": "created", "package": {"type": "container", "owner": {"login": "Team"}, "name": "app", "version": "dev"}}`
+	github := `{"action": "published", "repository": {"name": "x"},
+		"package": {"name": "app", "package_type": "CONTAINER", "package_version": {"package_url": "ghcr.io/Team/app:Dev"}}}`
 	for body, want := range map[string][]Push{
 		generic:                            {{"reg.example", "app", "dev"}},
 		"\ufeff{\"image\": \"nginx\"}\r\n": {{"docker.io", "library/nginx", ""}},
@@ -58,7 +60,9 @@ func TestEachSendersPushesAreUnderstoodAndItsOtherEventsIgnored(t *testing.T) {
 		`{"image": "reg.example/app:imagetrack-keep-1-0"}`:                       nil,
 		`{"push_data": {"tag": "dev"}, "repository": {"repo_name": "team/app"}}`: {{"docker.io", "team/app", "dev"}},
 
-		`{"repository": "team/app", "docker_url": "quay.io/team/app", "updated_tags": ["a", "b", "a"]}`: {{"quay.io", "team/app", "a"}, {"quay.io", "team/app", "b"}},
+		`{"repository": "team/app", "docker_url": "quay.io/team/app", "updated_tags": ["a", "b", "a"]}`: {
+			{"quay.io", "team/app", "a"}, {"quay.io", "team/app", "b"},
+		},
 
 		github:                               {{"ghcr.io", "team/app", "Dev"}},
 		"payload=" + url.QueryEscape(github): {{"ghcr.io", "team/app", "Dev"}},
@@ -66,11 +70,13 @@ func TestEachSendersPushesAreUnderstoodAndItsOtherEventsIgnored(t *testing.T) {
 		`{"package": {"package_type": "npm", "package_version": {"package_url": "npm.example/app"}}}`: nil,
 		`{"zen": "a ping", "hook": {"events": ["package"]}}`:                                          nil,
 
-		`{"action": "created", "package": {"type": "container", "owner": {"login": "Team"}, "name": "app", "version": "dev"}}`:       {{"", "team/app", "dev"}},
+		gitea: {{"", "team/app", "dev"}},
 		`{"action": "created", "package": {"type": "container", "owner": {"login": "Team"}, "name": "app", "version": "sha256:ab"}}`: nil,
 		`{"action": "deleted", "package": {"type": "container", "owner": {"login": "Team"}, "name": "app", "version": "dev"}}`:       nil,
 
-		`{"type": "PUSH_ARTIFACT", "event_data": {"resources": [{"resource_url": "harbor.example/team/app:dev"}]}}`: {{"harbor.example", "team/app", "dev"}},
+		`{"type": "PUSH_ARTIFACT", "event_data": {"resources": [{"resource_url": "harbor.example/team/app:dev"}]}}`: {
+			{"harbor.example", "team/app", "dev"},
+		},
 		`{"type": "PULL_ARTIFACT", "event_data": {"resources": [{"resource_url": "harbor.example/team/app:dev"}]}}`: nil,
 
 		`{"events": [{"action": "pull", "target": {"repository": "a", "tag": "dev"}}, {"action": "push", "target": {"repository": "b"}},
@@ -89,7 +95,8 @@ func TestEachSendersPushesAreUnderstoodAndItsOtherEventsIgnored(t *testing.T) {
 }
 
 func TestOnlyACallThatKnowsTheSecretCounts(t *testing.T) {
-	for key, want := range map[string]int{secret: http.StatusOK, secret + "x": http.StatusUnauthorized, secret[:4]: http.StatusUnauthorized, "": http.StatusUnauthorized} {
+	for key, want := range map[string]int{secret: http.StatusOK, secret +
+		"x": http.StatusUnauthorized, secret[:4]: http.StatusUnauthorized, "": http.StatusUnauthorized} {
 		for _, call := range [][2]string{
 			{"/", "Authorization: " + key},
 			{"/", "Authorization: Bearer " + key},
@@ -107,14 +114,16 @@ func TestOnlyACallThatKnowsTheSecretCounts(t *testing.T) {
 			}
 		}
 	}
-	if status := newEndpoint(secret).post(t, "/", "X-Hub-Signature-256: sha256="+sign(sha256.New, secret, generic), generic+" "); status != http.StatusUnauthorized {
+	if status := newEndpoint(secret).post(t, "/", "X-Hub-Signature-256: sha256="+sign(sha256.New, secret, generic),
+		generic+" "); status != http.StatusUnauthorized {
 		t.Errorf("the signature of another body: status %d", status)
 	}
 }
 
 func TestBadBodiesAreRefused(t *testing.T) {
 	for body, want := range map[string]int{
-		"": http.StatusBadRequest, "[]": http.StatusBadRequest, "image=app": http.StatusBadRequest, `{"image": "a b"}`: http.StatusBadRequest, `{"image": 5}`: http.StatusBadRequest,
+		"": http.StatusBadRequest, "[]": http.StatusBadRequest, "image=app": http.StatusBadRequest,
+		`{"image": "a b"}`: http.StatusBadRequest, `{"image": 5}`: http.StatusBadRequest,
 		generic + strings.Repeat(" ", maxBodySize): http.StatusRequestEntityTooLarge,
 	} {
 		if e := newEndpoint(secret); e.post(t, "/", "Authorization: "+secret, body) != want || len(e.pushes) > 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
@@ -187,7 +188,8 @@ func (a authorised) authorization(ctx context.Context, c *challenge, index int, 
 		a.mu.Lock()
 		held := a.grants[a.need].token
 		a.mu.Unlock()
-		if held.header != "" && held.header != refused && held.credential == index && (held.renewAt.IsZero() || a.client.now().Before(held.renewAt)) {
+		if held.header != "" && held.header != refused && held.credential == index &&
+			(held.renewAt.IsZero() || a.client.now().Before(held.renewAt)) {
 			return held.header, false, nil
 		}
 	}
@@ -243,17 +245,18 @@ func (a authorised) exchange(ctx context.Context, c *challenge, credential Crede
 }
 
 // tokenFault never repeats the token server's words, which may hold a secret.
-func (a authorised) tokenFault(server string, err error) *fault {
+func (a authorised) tokenFault(server string, err error) *failure.Error {
 	refusal, ok := errors.AsType[*transport.Error](err)
+	_, unsent := errors.AsType[*url.Error](err)
 	switch {
-	case is[*url.Error](err), errors.Is(err, errSilent):
+	case unsent, errors.Is(err, errSilent):
 		return networkFault(server, err)
 	case !ok:
-		return faultf(ErrUnavailable, "the token server %s sent no token: check its health", server)
+		return failure.New(ErrUnavailable, "the token server %s sent no token: check its health", server)
 	case refusal.StatusCode < http.StatusInternalServerError:
 		return a.denied(a.need)
 	default:
-		return faultf(ErrUnavailable, "the token server %s answered %d: check its health", server, refusal.StatusCode)
+		return failure.New(ErrUnavailable, "the token server %s answered %d: check its health", server, refusal.StatusCode)
 	}
 }
 

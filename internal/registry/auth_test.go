@@ -150,7 +150,8 @@ func TestEachRepositoryMayHaveItsOwnTokenServerOnAPrivateAddress(t *testing.T) {
 	})
 	_, host := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if repository := strings.Split(r.URL.Path, "/")[2]; r.Header.Get("Authorization") != "Bearer "+repository {
-			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm="http://%s/%s",scope="repository:proxied/%[2]s:pull"`, tokens, repository))
+			w.Header().Set("WWW-Authenticate",
+				fmt.Sprintf(`Bearer realm="http://%s/%s",scope="repository:proxied/%[2]s:pull"`, tokens, repository))
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}

@@ -14,6 +14,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 // copyBlobs streams those of a manifest's blobs that the repository lacks from source.
@@ -35,7 +37,8 @@ func (s *session) copyBlobs(ctx context.Context, source *session, m *manifest) e
 
 func (s *session) openBlob(ctx context.Context, blob v1.Descriptor) (io.ReadCloser, error) {
 	//nolint:bodyclose // the caller closes the reader
-	response, err := s.open(ctx, call{method: http.MethodGet, url: s.url("blobs/" + blob.Digest.String()), what: "blob " + s.name(blob.Digest.String())})
+	response, err := s.open(ctx,
+		call{method: http.MethodGet, url: s.url("blobs/" + blob.Digest.String()), what: "blob " + s.name(blob.Digest.String())})
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +63,7 @@ func (r blobReader) Read(p []byte) (int, error) {
 func (s *session) upload(ctx context.Context, blob sourceBlob) error {
 	server, err := name.NewRegistry(s.host.address)
 	if err != nil {
-		return faultf(ErrRefused, "%s is not a registry's address: correct the name", s.host.address)
+		return failure.New(ErrRefused, "%s is not a registry's address: correct the name", s.host.address)
 	}
 	// A transport of this type tells the library not to ping, sign in or retry.
 	signedIn, err := transport.FromToken(server, authn.Anonymous, authorised{s, push}, new(transport.Challenge), nil)
@@ -82,7 +85,7 @@ func (s *session) upload(ctx context.Context, blob sourceBlob) error {
 	}
 	cause := s.statusFault("an upload to "+s.repository.String(), push, refusal)
 	if errors.Is(cause, ErrRefused) {
-		cause.message += ": check that the repository exists and accepts pushes"
+		return failure.New(ErrRefused, "%s: check that the repository exists and accepts pushes", cause)
 	}
 	return cause
 }

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -14,6 +13,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
@@ -73,7 +73,8 @@ func MatchPullSecret(data map[string][]byte, repo image.Repository) ([]Credentia
 		credential, ok := parseEntry(entries[matching[rank]])
 		switch {
 		case !ok:
-			err = faultf(ErrBadSecret, "the pull secret's entry for %s is malformed: give it username and password, or auth as the base64 of USER:PASSWORD", plaintext.Line(matching[rank], maxRemoteText))
+			err = failure.New(ErrBadSecret, "the pull secret's entry for %s is malformed: "+
+				"give it username and password, or auth as the base64 of USER:PASSWORD", plaintext.Line(matching[rank], maxRemoteText))
 		case credential != Credential{}:
 			credentials = append(credentials, credential)
 		}
@@ -90,16 +91,15 @@ func configEntries(data map[string][]byte) (map[string]json.RawMessage, error) {
 		Auths map[string]json.RawMessage `json:"auths"`
 	}
 	var err error
-	bom := []byte("\ufeff")
 	if text, ok := data[dockerConfigKey]; ok {
-		err = json.Unmarshal(bytes.TrimPrefix(text, bom), &config)
+		err = json.Unmarshal(plaintext.Decode(text), &config)
 	} else if text, ok := data[legacyConfigKey]; ok {
-		err = json.Unmarshal(bytes.TrimPrefix(text, bom), &config.Auths)
+		err = json.Unmarshal(plaintext.Decode(text), &config.Auths)
 	} else {
-		return nil, faultf(ErrBadSecret, "the pull secret has no %s key: %s", dockerConfigKey, remedy)
+		return nil, failure.New(ErrBadSecret, "the pull secret has no %s key: %s", dockerConfigKey, remedy)
 	}
 	if err != nil { // its text may quote the secret
-		return nil, faultf(ErrBadSecret, "the pull secret does not hold a Docker configuration in JSON: %s", remedy)
+		return nil, failure.New(ErrBadSecret, "the pull secret does not hold a Docker configuration in JSON: %s", remedy)
 	}
 	return config.Auths, nil
 }
@@ -157,7 +157,8 @@ func splitHost(address string) (labels []string, port string) {
 // its credential helpers hold for repo.
 func DockerCredentials(ctx context.Context, repo image.Repository) ([]Credential, error) {
 	unusable := func(err error) error {
-		return faultf(ErrBadSecret, "the Docker configuration gave no credentials for %s (%s): mend it, or run docker login", repo.Host, plaintext.Line(err.Error(), maxRemoteText))
+		return failure.New(ErrBadSecret, "the Docker configuration gave no credentials for %s (%s): mend it, or run docker login",
+			repo.Host, plaintext.Line(err.Error(), maxRemoteText))
 	}
 	server, err := name.NewRegistry(repo.Host)
 	if err != nil {
@@ -171,7 +172,8 @@ func DockerCredentials(ctx context.Context, repo image.Repository) ([]Credential
 	if err != nil {
 		return nil, unusable(err)
 	}
-	if credential := (Credential{config.Username, config.Password, config.IdentityToken, config.RegistryToken}); credential != (Credential{}) {
+	credential := Credential{config.Username, config.Password, config.IdentityToken, config.RegistryToken}
+	if credential != (Credential{}) {
 		return []Credential{credential}, nil
 	}
 	return nil, nil

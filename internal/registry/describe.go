@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
@@ -65,8 +66,10 @@ type detailsReader struct {
 }
 
 func (r *detailsReader) read(ctx context.Context, d image.Digest, depth int) error {
-	if r.reads++; r.reads > maxPlatforms || depth > maxDepth {
-		return faultf(ErrTooLarge, "an image in %s has more than %d manifests of unnamed platforms, or nests them more than %d deep", r.repository, maxPlatforms, maxDepth)
+	r.reads++
+	if r.reads > maxPlatforms || depth > maxDepth {
+		return failure.New(ErrTooLarge, "an image in %s has more than %d manifests of unnamed platforms, or nests them more than %d deep",
+			r.repository, maxPlatforms, maxDepth)
 	}
 	m, err := r.manifest(ctx, d)
 	if err != nil {

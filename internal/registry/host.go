@@ -4,9 +4,10 @@ import (
 	"context"
 	"math/rand/v2"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 const (
@@ -74,10 +75,10 @@ func (h *host) silent(s *session) bool {
 	return h.silentTo != s
 }
 
-func (h *host) busy() *fault {
+func (h *host) busy() *failure.Error {
 	// The spread keeps those who were turned away from returning together.
 	retryAt := time.Now().Add(congestion/4 + rand.N(congestion)) //nolint:gosec // jitter
-	return faultf(ErrBusy, "%s is slow to answer, and other requests to it are still waiting", h.address).until(retryAt)
+	return failure.New(ErrBusy, "%s is slow to answer, and other requests to it are still waiting", h.address).Until(retryAt)
 }
 
 // lane limits the operations in flight.
@@ -125,7 +126,7 @@ func (l *lane) leave() { <-l.slots }
 type pause struct {
 	mu    sync.Mutex
 	since time.Time
-	cause *fault
+	cause *failure.Error
 }
 
 func backOff(since, now time.Time) time.Duration {
@@ -133,15 +134,15 @@ func backOff(since, now time.Time) time.Duration {
 }
 
 // start holds requests back for wait, or for the back-off if that is longer.
-func (p *pause) start(cause *fault, now time.Time, wait time.Duration) *fault {
+func (p *pause) start(cause *failure.Error, now time.Time, wait time.Duration) *failure.Error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.cause == nil {
 		p.since = now
 	} else {
-		cause = cause.until(p.cause.retryAt)
+		cause = cause.Until(p.cause.RetryAt)
 	}
-	p.cause = cause.until(now.Add(max(wait, backOff(p.since, now))))
+	p.cause = cause.Until(now.Add(max(wait, backOff(p.since, now))))
 	return p.cause
 }
 
@@ -149,7 +150,7 @@ func (p *pause) start(cause *fault, now time.Time, wait time.Duration) *fault {
 func (p *pause) check(now time.Time) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.cause != nil && now.Before(p.cause.retryAt) {
+	if p.cause != nil && now.Before(p.cause.RetryAt) {
 		return p.cause
 	}
 	return nil
@@ -166,23 +167,7 @@ func (p *pause) clear() {
 func (p *pause) expire(now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.cause != nil && !now.Before(p.cause.retryAt) {
+	if p.cause != nil && !now.Before(p.cause.RetryAt) {
 		p.cause = nil
 	}
-}
-
-// retryAfter reads the header of that name: seconds, or a date by the server's clock.
-func retryAfter(header http.Header, now time.Time) time.Duration {
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
-	}
-	at, err := http.ParseTime(value)
-	if err != nil {
-		return 0
-	}
-	if date, err := http.ParseTime(header.Get("Date")); err == nil {
-		now = date
-	}
-	return min(max(at.Sub(now), 0), maxRetryAfter)
 }

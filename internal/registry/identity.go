@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 	"imagetrack.dev/imagetrack/internal/registry/cloud"
 )
@@ -14,11 +15,13 @@ func (c *Client) checkProvider(a Access) error {
 	case a.Provider == "":
 		return nil
 	case !c.options.CloudAuth:
-		return faultf(ErrCloudAuth, "provider %s needs the operator's --cloud-auth: ask its administrator to turn that on, or use a pull secret", a.Provider)
+		return failure.New(ErrCloudAuth, "provider %s needs the operator's --cloud-auth: "+
+			"ask its administrator to turn that on, or use a pull secret", a.Provider)
 	case !cloud.Owns(a.Provider, a.address()):
-		return faultf(ErrCloudAuth, "%s is not a registry of provider %s, so the operator's identity is not sent there: remove provider, and use a pull secret", a.address(), a.Provider)
+		return failure.New(ErrCloudAuth, "%s is not a registry of provider %s, so the operator's identity is not sent there: "+
+			"remove provider, and use a pull secret", a.address(), a.Provider)
 	case a.Insecure:
-		return faultf(ErrCloudAuth, "the operator's %s identity is sent over HTTPS only: remove insecure", a.Provider)
+		return failure.New(ErrCloudAuth, "the operator's %s identity is sent over HTTPS only: remove insecure", a.Provider)
 	default:
 		return nil
 	}
@@ -43,11 +46,12 @@ func (s *session) credential(ctx context.Context, index int, c *challenge, refus
 		return s.credentials[index-1], nil
 	}
 	if realm, err := url.Parse(c.realm); c.bearer && (err != nil || !cloud.Owns(s.provider, realm.Host)) {
-		return Credential{}, faultf(ErrCloudAuth, "%s wants a sign-in at %s, which does not belong to provider %s: use a pull secret", s.host.address, plaintext.Line(c.realm, maxRemoteText), s.provider)
+		return Credential{}, failure.New(ErrCloudAuth, "%s wants a sign-in at %s, which does not belong to provider %s: use a pull secret",
+			s.host.address, plaintext.Line(c.realm, maxRemoteText), s.provider)
 	}
 	login, err := s.client.cloud.Login(ctx, cloud.Request{Provider: s.provider, Host: s.host.address, Transport: wire{s}, Refused: refused})
 	if err != nil {
-		return Credential{}, faultf(ErrUnauthorized, "%s", err)
+		return Credential{}, failure.New(ErrUnauthorized, "%s", err)
 	}
 	return Credential{Username: login.Username, Password: login.Password}, nil
 }

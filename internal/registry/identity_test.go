@@ -101,7 +101,8 @@ func (c *clouds) aws(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case r.FormValue("WebIdentityToken") == "projected":
 		_, _ = fmt.Fprint(w, `<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>
-			<AccessKeyId>assumed</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken><Expiration>2100-01-01T00:00:00Z</Expiration>
+			<AccessKeyId>assumed</AccessKeyId><SecretAccessKey>s</SecretAccessKey>
+			<SessionToken>t</SessionToken><Expiration>2100-01-01T00:00:00Z</Expiration>
 			</Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`)
 	case c.down || !strings.Contains(r.Header.Get("Authorization"), "Credential=assumed/"):
 		http.Error(w, `{"__type": "AccessDeniedException", "message": "request 81"}`, http.StatusBadRequest)
@@ -117,10 +118,12 @@ func (c *clouds) entra(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	switch {
 	case r.Method == http.MethodGet:
-		_, _ = fmt.Fprintf(w, `{"issuer": "%s/v2.0", "authorization_endpoint": "%[1]s/oauth2/v2.0/authorize", "token_endpoint": "%[1]s/oauth2/v2.0/token",
+		_, _ = fmt.Fprintf(w, `{"issuer": "%s/v2.0", "authorization_endpoint": "%[1]s/oauth2/v2.0/authorize",
+			"token_endpoint": "%[1]s/oauth2/v2.0/token",
 			"tenant_discovery_endpoint": "%[1]s/v2.0/.well-known/openid-configuration"}`, tenant)
 	case c.down || r.FormValue("client_assertion") != "projected" || !strings.Contains(r.FormValue("scope"), "containerregistry.azure.net"):
-		http.Error(w, `{"error": "invalid_client", "error_description": "AADSTS700213: no federated identity; request 81"}`, http.StatusUnauthorized)
+		http.Error(w, `{"error": "invalid_client", "error_description": "AADSTS700213: no federated identity; request 81"}`,
+			http.StatusUnauthorized)
 	default:
 		_, _ = fmt.Fprint(w, `{"access_token": "entra", "expires_in": 3600, "token_type": "Bearer"}`)
 	}

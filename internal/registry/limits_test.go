@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"imagetrack.dev/imagetrack/internal/netguard"
 	"imagetrack.dev/imagetrack/test/lab"
 )
 
@@ -45,7 +46,8 @@ func TestRetryAfterIsReadAsSecondsOrAsADate(t *testing.T) {
 		"7": 7 * time.Second, "Mon, 02 Jan 2006 15:05:05 GMT": time.Minute, "99999999999999999999": maxRetryAfter,
 		"": 0, "-1": 0, "soon": 0, "NaN": 0, "Mon, 02 Jan 2006 15:00:00 GMT": 0,
 	} {
-		if got := retryAfter(http.Header{"Retry-After": {value}, "Date": {date}}, time.Now()); got != want {
+		header := http.Header{"Retry-After": {value}, "Date": {date}}
+		if got, _ := netguard.RetryAfter(header, time.Now(), maxRetryAfter); got != want {
 			t.Errorf("Retry-After: %s is %v, want %v", value, got, want)
 		}
 	}
@@ -83,7 +85,9 @@ func TestADeadHostFailsFastWithOneMessageAndRecovers(t *testing.T) {
 	first := f.faultOf(access(host, "app"), ErrUnavailable, "refused the connection")
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", host)
 	must(t, err)
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(answerDigest), ReadHeaderTimeout: lab.Patience}}
+	server := &httptest.Server{
+		Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(answerDigest), ReadHeaderTimeout: lab.Patience},
+	}
 	server.Start()
 	defer server.Close()
 	f.wantFault(access(host, "other"), ErrUnavailable, first.Error())

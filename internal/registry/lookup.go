@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
@@ -14,22 +15,23 @@ import (
 // equal Access at or after notBefore is used again, also while it is in flight.
 func (c *Client) Resolve(ctx context.Context, a Access, tag string, notBefore time.Time) (image.Digest, error) {
 	if !image.ValidTag(tag) {
-		return "", faultf(ErrNotFound, "%.140q is not a tag: use letters, digits, _ . and -", tag)
+		return "", failure.New(ErrNotFound, "%.140q is not a tag: use letters, digits, _ . and -", tag)
 	}
 	s, err := c.session(a)
 	if err != nil {
 		return "", err
 	}
-	found, err := c.heads.get(ctx, s, query[head]{subject: tag, notBefore: notBefore, observed: true, ask: func(ctx context.Context) (head, error) {
+	ask := func(ctx context.Context) (head, error) {
 		sent := c.now()
 		found, err := s.head(ctx, pull, tag)
 		if found.digest != "" {
 			c.heads.put(s, string(found.digest), found, sent)
 		}
 		return found, err
-	}})
+	}
+	found, err := c.heads.get(ctx, s, query[head]{subject: tag, notBefore: notBefore, observed: true, ask: ask})
 	if err == nil && found.digest == "" {
-		err = faultf(ErrNotFound, "tag %s was not found in %s: push it, or correct the image's name", tag, a.Repository)
+		err = failure.New(ErrNotFound, "tag %s was not found in %s: push it, or correct the image's name", tag, a.Repository)
 	}
 	return found.digest, err
 }
@@ -46,9 +48,8 @@ func (c *Client) Exists(ctx context.Context, a Access, d image.Digest, notBefore
 }
 
 func (s *session) exists(ctx context.Context, d image.Digest, notBefore time.Time) (head, error) {
-	return s.client.heads.get(ctx, s, query[head]{subject: string(d), notBefore: notBefore, observed: true, ask: func(ctx context.Context) (head, error) {
-		return s.head(ctx, pull, string(d))
-	}})
+	ask := func(ctx context.Context) (head, error) { return s.head(ctx, pull, string(d)) }
+	return s.client.heads.get(ctx, s, query[head]{subject: string(d), notBefore: notBefore, observed: true, ask: ask})
 }
 
 // Complete reports whether d exists and, if it is an index, so does every
@@ -62,13 +63,14 @@ func (c *Client) Complete(ctx context.Context, a Access, d image.Digest, notBefo
 	if found.digest == "" || found.plain {
 		return found.plain, err
 	}
-	found, err = c.heads.get(ctx, s, query[head]{subject: completeSubject(d), notBefore: notBefore, ask: func(ctx context.Context) (head, error) {
+	ask := func(ctx context.Context) (head, error) {
 		_, err := s.presentParts(ctx, d, notBefore)
 		if errors.Is(err, ErrNotFound) {
 			return head{}, nil
 		}
 		return found, err
-	}})
+	}
+	found, err = c.heads.get(ctx, s, query[head]{subject: completeSubject(d), notBefore: notBefore, ask: ask})
 	return err == nil && found.digest != "", err
 }
 

@@ -99,7 +99,9 @@ func TestResolveHashesTheManifestOnlyWhereHeadDoesNotTell(t *testing.T) {
 
 func TestWhatIsNoManifestIsNoDigest(t *testing.T) {
 	t.Parallel()
-	for body, kind := range map[string]error{"<html>Sign in</html>": ErrUnavailable, "{}": ErrUnavailable, strings.Repeat(" ", maxManifestSize+1): ErrTooLarge} {
+	for body, kind := range map[string]error{
+		"<html>Sign in</html>": ErrUnavailable, "{}": ErrUnavailable, strings.Repeat(" ", maxManifestSize+1): ErrTooLarge,
+	} {
 		_, host := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(body)) })
 		f := newFixture(t, Options{})
 		f.wantFault(access(host, "app"), kind, host+"/app:dev")
@@ -181,13 +183,16 @@ func TestDescribeReadsLabelsAndPlatformsOnce(t *testing.T) {
 	t.Parallel()
 	server, f := lab.StartRegistry(t, lab.RegistryOptions{}), newFixture(t, Options{})
 	created := time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
-	digest := server.Push("app:dev", lab.Image{Platforms: append([]string{"unknown/unknown"}, twoPlatforms...), Created: created, Labels: map[string]string{
-		labelPrefix + "version": "1.2\n\x1b[31m", labelPrefix + "revision": strings.Repeat("x", 5000), labelPrefix + "source": "https://example.com/app",
-	}})
+	digest := server.Push("app:dev",
+		lab.Image{Platforms: append([]string{"unknown/unknown"}, twoPlatforms...), Created: created, Labels: map[string]string{
+			labelPrefix + "version": "1.2\n\x1b[31m", labelPrefix + "revision": strings.Repeat("x", 5000),
+			labelPrefix + "source": "https://example.com/app",
+		}})
 	for _, requests := range []int{3, 0} {
 		got, err := f.Describe(t.Context(), access(server.Host, "app"), digest)
 		must(t, err)
-		want := Details{"1.2 [31m", strings.Repeat("x", maxLabel-1) + "…", "https://example.com/app", created, twoPlatforms, max(got.Size, 1)}
+		want := Details{"1.2 [31m", strings.Repeat("x", maxLabel-1) +
+			"…", "https://example.com/app", created, twoPlatforms, max(got.Size, 1)}
 		if diff := cmp.Diff(want, got); diff != "" || len(server.Requests()) != requests {
 			t.Errorf("after %v (-want +got):\n%s", server.Requests(), diff)
 		}

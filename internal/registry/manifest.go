@@ -16,6 +16,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
@@ -28,7 +29,8 @@ const (
 	maxDepth = 4
 
 	// With any type missing, a registry answers 404 or picks one platform.
-	acceptManifests = string(types.OCIImageIndex + "," + types.DockerManifestList + "," + types.OCIManifestSchema1 + "," + types.DockerManifestSchema2)
+	acceptManifests = string(types.OCIImageIndex + "," + types.DockerManifestList + "," +
+		types.OCIManifestSchema1 + "," + types.DockerManifestSchema2)
 )
 
 // manifest is an image manifest or an index.
@@ -117,8 +119,8 @@ func (s *session) manifest(ctx context.Context, d image.Digest) (*manifest, erro
 	return m, nil
 }
 
-func (s *session) gone(d image.Digest) *fault {
-	return faultf(ErrNotFound, "%s is not in the registry: push it again", s.name(string(d)))
+func (s *session) gone(d image.Digest) *failure.Error {
+	return failure.New(ErrNotFound, "%s is not in the registry: push it again", s.name(string(d)))
 }
 
 // digestOf hashes data with the algorithm of like, or else with SHA-256.
@@ -163,7 +165,8 @@ func (s *session) parts(ctx context.Context, d image.Digest) ([]image.Digest, er
 			return nil
 		}
 		if depth > maxDepth || len(parts) >= maxParts {
-			return faultf(ErrTooLarge, "%s has more than %d manifests, or nests them more than %d deep", s.name(string(d)), maxParts, maxDepth)
+			return failure.New(ErrTooLarge, "%s has more than %d manifests, or nests them more than %d deep",
+				s.name(string(d)), maxParts, maxDepth)
 		}
 		children, err := s.childrenOf(ctx, part)
 		if err != nil {

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"imagetrack.dev/imagetrack/internal/failure"
 )
 
 // entrySize is about what an entry takes besides its value, in bytes.
@@ -148,12 +151,11 @@ func (m *memo[V]) ask(ctx context.Context, s *session, q query[V], e *entry[V]) 
 	defer m.mu.Unlock()
 	if o.err != nil {
 		now := s.client.now()
-		if o.failingSince = e.last.failingSince; o.failingSince.IsZero() {
-			o.failingSince = now
-		}
+		o.failingSince = cmp.Or(e.last.failingSince, now)
 		o.retryAt = now.Add(backOff(o.failingSince, now))
-		if f, ok := o.err.(*fault); ok && errors.Is(f, ErrUnavailable) { //nolint:errorlint // a wrapped fault would lose its context
-			o.err = f.until(o.retryAt)
+		if f, ok := o.err.(*failure.Error); ok &&
+			errors.Is(f, ErrUnavailable) { //nolint:errorlint // a wrapped fault would lose its context
+			o.err = f.Until(o.retryAt)
 		}
 	}
 	m.store(question{s.key, q.subject}, o)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
@@ -80,7 +81,7 @@ func joinFailures(source, mirror error) error {
 
 func (c *Client) mirrorSession(source *session, mirror Access) (*session, error) {
 	if mirror.Repository == source.repository {
-		return nil, faultf(ErrRefused, "%s is the image's own repository: name another", mirror.Repository)
+		return nil, failure.New(ErrRefused, "%s is the image's own repository: name another", mirror.Repository)
 	}
 	return c.session(mirror)
 }
@@ -147,7 +148,8 @@ func shelve(ctx context.Context, source, target *session, owner string, digests 
 		if err != nil {
 			return holding{}, err
 		}
-		wanted, filler = append(wanted, parts...), cmp.Or(filler, d)
+		wanted = append(wanted, parts...)
+		filler = cmp.Or(filler, d)
 	}
 	if filler == "" {
 		return h, nil
@@ -211,7 +213,8 @@ func restore(ctx context.Context, mirror, target *session, owner string, d image
 	}
 	parts, err := mirror.presentParts(ctx, d, c.now())
 	if errors.Is(err, ErrNotFound) {
-		return faultf(ErrNotFound, "the mirror %s has no complete copy of %s either: push the image again", mirror.repository, d.Short())
+		return failure.New(ErrNotFound, "the mirror %s has no complete copy of %s either: push the image again",
+			mirror.repository, d.Short())
 	}
 	if err != nil {
 		return err

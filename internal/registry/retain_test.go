@@ -173,7 +173,8 @@ func TestMissingPushRightsAndImmutableTagsAreExplainedAndStopNoLookUp(t *testing
 	f.advance(minPause)
 	must(t, f.retain(a, nil, first))
 	refusePushes(http.StatusBadRequest, `{"errors": [{"code": "TAG_INVALID", "message": "cannot be overwritten", "detail": "request 81"}]}`)
-	wantError(t, f.retain(a, nil, second), ErrRefused, "(TAG_INVALID: cannot be overwritten) for a push of "+server.Ref("app:imagetrack-keep-"))
+	wantError(t, f.retain(a, nil, second), ErrRefused, "(TAG_INVALID: "+
+		"cannot be overwritten) for a push of "+server.Ref("app:imagetrack-keep-"))
 	wantError(t, f.retain(a, nil, second), ErrRefused, "exempt imagetrack-keep-*")
 }
 

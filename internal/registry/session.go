@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
@@ -69,7 +70,8 @@ func (s *session) operate(ctx context.Context, kind work, limit time.Duration, r
 	case ctx.Err() != nil:
 		return ctx.Err()
 	default:
-		return faultf(ErrUnavailable, "%s did not finish answering for %s within %s: check the registry's health", s.host.address, s.repository, limit)
+		return failure.New(ErrUnavailable, "%s did not finish answering for %s within %s: check the registry's health",
+			s.host.address, s.repository, limit)
 	}
 }
 
@@ -100,7 +102,7 @@ type call struct {
 func (s *session) open(ctx context.Context, c call) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, c.method, c.url, bytes.NewReader(c.body))
 	if err != nil {
-		return nil, faultf(ErrRefused, "%s has no valid address: check the image's name and the endpoint", c.what)
+		return nil, failure.New(ErrRefused, "%s has no valid address: check the image's name and the endpoint", c.what)
 	}
 	if c.accept != "" {
 		request.Header.Set("Accept", c.accept)
@@ -145,7 +147,7 @@ func (s *session) fetch(ctx context.Context, c call, limit int64) (reply, error)
 		return reply{}, networkFault(s.host.address, err)
 	}
 	if int64(len(answer.body)) > limit {
-		return reply{}, faultf(ErrTooLarge, "%s is larger than the limit of %d MiB", c.what, limit>>20)
+		return reply{}, failure.New(ErrTooLarge, "%s is larger than the limit of %d MiB", c.what, limit>>20)
 	}
 	return answer, nil
 }
@@ -159,6 +161,6 @@ func discard(response *http.Response) {
 	_ = response.Body.Close()
 }
 
-func (s *session) malformed(what string) *fault {
-	return faultf(ErrUnavailable, "%s sent a malformed answer for %s: check that it is a container registry", s.host.address, what)
+func (s *session) malformed(what string) *failure.Error {
+	return failure.New(ErrUnavailable, "%s sent a malformed answer for %s: check that it is a container registry", s.host.address, what)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
@@ -46,7 +47,8 @@ func (s *session) readShelf(ctx context.Context, need right, owner string, count
 			return nil, err
 		}
 		sh.slots = append(sh.slots, found.digest)
-		if run++; found.digest == "" {
+		if found.digest == "" {
+			run++
 			empty++
 		} else {
 			run = 0
@@ -73,7 +75,8 @@ func assign(slots, wanted []image.Digest) (moves []assignment, fits bool) {
 		if len(free) == 0 {
 			return moves, false
 		}
-		moves, free = append(moves, assignment{free[0], d}), free[1:]
+		moves = append(moves, assignment{free[0], d})
+		free = free[1:]
 	}
 	return moves, true
 }
@@ -96,7 +99,8 @@ func (sh *shelf) place(ctx context.Context, source *session, wanted []image.Dige
 		}
 	}
 	if !fits {
-		return faultf(ErrTooLarge, "keeping these digests in %s takes more than %d tags: lower retention.keep", sh.repository, maxSlots)
+		return failure.New(ErrTooLarge, "keeping these digests in %s takes more than %d tags: lower retention.keep",
+			sh.repository, maxSlots)
 	}
 	return nil
 }
@@ -147,11 +151,11 @@ func (sh *shelf) put(ctx context.Context, slot int, m *manifest) error {
 		sh.client.heads.put(sh.session, string(m.digest), head{m.digest, m.MediaType.IsImage()}, sh.client.now())
 		return nil
 	case moved && errors.Is(err, ErrUnauthorized):
-		return faultf(ErrUnauthorized, "%s; %s", err, mutable)
+		return failure.New(ErrUnauthorized, "%s; %s", err, mutable)
 	case moved && errors.Is(err, ErrRefused):
-		return faultf(ErrRefused, "%s: %s", err, mutable)
+		return failure.New(ErrRefused, "%s: %s", err, mutable)
 	case errors.Is(err, ErrRefused):
-		return faultf(ErrRefused, "%s: check that the repository exists and accepts pushes", err)
+		return failure.New(ErrRefused, "%s: check that the repository exists and accepts pushes", err)
 	default:
 		return err
 	}

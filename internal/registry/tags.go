@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
@@ -32,7 +33,7 @@ func (c *Client) Tags(ctx context.Context, a Access, notBefore time.Time) ([]str
 	}
 	tags, err := c.tags.get(ctx, s, query[[]string]{notBefore: notBefore, limit: listLimit, observed: true, ask: s.listTags})
 	if err == nil && tags == nil {
-		return nil, faultf(ErrNotFound, "repository %s was not found: push an image to it, or correct the name", a.Repository)
+		return nil, failure.New(ErrNotFound, "repository %s was not found: push an image to it, or correct the name", a.Repository)
 	}
 	return slices.Clone(tags), err
 }
@@ -55,7 +56,8 @@ func (s *session) listTags(ctx context.Context) ([]string, error) {
 			tags = append(tags, slices.DeleteFunc(*page.Tags, func(tag string) bool { return !image.ValidTag(tag) })...)
 		}
 		if len(tags) > maxTags {
-			return faultf(ErrTooLarge, "%s has more than %d tags: delete old ones, or follow one tag instead of selecting", s.repository, maxTags)
+			return failure.New(ErrTooLarge, "%s has more than %d tags: delete old ones, or follow one tag instead of selecting",
+				s.repository, maxTags)
 		}
 		return nil
 	})
@@ -71,7 +73,8 @@ func (s *session) listTags(ctx context.Context) ([]string, error) {
 
 // pages reads a list to its end. Only a missing first page is ErrNotFound.
 func (s *session) pages(ctx context.Context, c call, read func(body []byte) error) error {
-	broken := faultf(ErrUnavailable, "%s is incomplete, because the link to its next page leads nowhere: check the registry and any proxy before it", c.what)
+	broken := failure.New(ErrUnavailable, "%s is incomplete, because the link to its next page leads nowhere: "+
+		"check the registry and any proxy before it", c.what)
 	seen := map[key]bool{}
 	for len(seen) < maxPages {
 		seen[keyOf(c.url)] = true
@@ -94,7 +97,7 @@ func (s *session) pages(ctx context.Context, c call, read func(body []byte) erro
 		}
 		c.url = next
 	}
-	return faultf(ErrTooLarge, "%s has more than %d pages", c.what, maxPages)
+	return failure.New(ErrTooLarge, "%s has more than %d pages", c.what, maxPages)
 }
 
 // nextPage reads the Link header. The link stays on the current host, since a

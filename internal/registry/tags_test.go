@@ -22,7 +22,8 @@ func pagedTags(count int) http.HandlerFunc {
 			tags = append(tags, fmt.Sprintf("v%06d", count-i))
 		}
 		if from+size < count {
-			w.Header().Set("Link", fmt.Sprintf(`</first>; rel="prev", <http://inner.invalid%s?n=%d&last=%d>; rel="next"`, r.URL.Path, size, from+size))
+			w.Header().Set("Link",
+				fmt.Sprintf(`</first>; rel="prev", <http://inner.invalid%s?n=%d&last=%d>; rel="next"`, r.URL.Path, size, from+size))
 		}
 		_ = json.NewEncoder(w).Encode(map[string][]string{"tags": tags})
 	}

@@ -13,6 +13,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/registry/signature"
 )
@@ -68,13 +69,13 @@ func (c *Client) Verify(ctx context.Context, a Access, d image.Digest, signers [
 	if last.signed {
 		return nil
 	}
-	v, err := c.verdicts.get(ctx, s, query[verdict]{subject: subject, notBefore: notBefore, ask: func(ctx context.Context) (verdict, error) {
-		return (&judge{session: s, digest: d, signers: signers}).decide(ctx, last)
-	}})
+	j := judge{session: s, digest: d, signers: signers}
+	ask := func(ctx context.Context) (verdict, error) { return j.decide(ctx, last) }
+	v, err := c.verdicts.get(ctx, s, query[verdict]{subject: subject, notBefore: notBefore, ask: ask})
 	if err != nil || v.signed {
 		return err
 	}
-	return faultf(ErrUnsigned, "%s %s", d.Short(), v.why)
+	return failure.New(ErrUnsigned, "%s %s", d.Short(), v.why)
 }
 
 // judge looks for one good signature. It carries on after a failure, since a
@@ -106,7 +107,8 @@ func (j *judge) decide(ctx context.Context, last verdict) (verdict, error) {
 	if len(j.reasons) > 0 {
 		slices.Sort(j.reasons)
 		reasons := slices.Compact(j.reasons)
-		v.why = "has no signature by an accepted signer (one " + strings.Join(reasons[:min(len(reasons), maxReasons)], "; one ") + "): sign it as one of them"
+		v.why = "has no signature by an accepted signer (one " + strings.Join(reasons[:min(len(reasons), maxReasons)], "; one ") +
+			"): sign it as one of them"
 	}
 	return v, nil
 }
@@ -128,7 +130,8 @@ func (j *judge) holders(ctx context.Context) []image.Digest {
 	}
 	what := "the referrers of " + j.name(string(j.digest))
 	err := j.pages(ctx, call{
-		method: http.MethodGet, url: j.url("referrers/" + string(j.digest)), what: what, accept: acceptManifests, also: []int{http.StatusNotImplemented},
+		method: http.MethodGet, url: j.url("referrers/" + string(j.digest)), what: what, accept: acceptManifests,
+		also: []int{http.StatusNotImplemented},
 	}, func(body []byte) error {
 		var index manifest
 		if json.Unmarshal(body, &index) == nil { // a registry without the API may answer with its web page
@@ -161,14 +164,15 @@ func signatureReferrers(referrers []v1.Descriptor) []image.Digest {
 }
 
 func (j *judge) tooMany() error {
-	return faultf(ErrTooLarge, "%s has more than %d signatures: delete the surplus", j.name(string(j.digest)), maxSignatures)
+	return failure.New(ErrTooLarge, "%s has more than %d signatures: delete the surplus", j.name(string(j.digest)), maxSignatures)
 }
 
 func (j *judge) signedIn(ctx context.Context, holder image.Digest) bool {
 	if slices.Contains(j.seen, holder) {
 		return false
 	}
-	if j.seen = append(j.seen, holder); len(j.seen) > maxSignatures {
+	j.seen = append(j.seen, holder)
+	if len(j.seen) > maxSignatures {
 		j.unknown = cmp.Or(j.unknown, j.tooMany())
 		return false
 	}
@@ -188,10 +192,12 @@ func (j *judge) signedIn(ctx context.Context, holder image.Digest) bool {
 
 func (j *judge) signedBy(ctx context.Context, descriptor v1.Descriptor) bool {
 	layer := signature.Layer{MediaType: string(descriptor.MediaType), Annotations: descriptor.Annotations}
-	if layer.MediaType != signature.PayloadType && !strings.HasPrefix(layer.MediaType, signature.BundleType) || descriptor.Size > maxBlobSize {
+	if layer.MediaType != signature.PayloadType && !strings.HasPrefix(layer.MediaType, signature.BundleType) ||
+		descriptor.Size > maxBlobSize {
 		return false
 	}
-	if j.layers++; j.layers > maxSignatures {
+	j.layers++
+	if j.layers > maxSignatures {
 		j.unknown = cmp.Or(j.unknown, j.tooMany())
 		return false
 	}

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/registry/signature/signaturetest"
 	"imagetrack.dev/imagetrack/test/lab"
+	"imagetrack.dev/imagetrack/test/signaturetest"
 )
 
 func keySigner(t *testing.T, secret map[string][]byte) Signer {

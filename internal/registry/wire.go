@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"imagetrack.dev/imagetrack/internal/failure"
 	"imagetrack.dev/imagetrack/internal/netguard"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
@@ -37,7 +38,8 @@ func (w wire) RoundTrip(request *http.Request) (*http.Response, error) {
 	case request.URL.Scheme == "https", w.host.insecure:
 		response, err = w.send(request, request.URL.Scheme)
 	default:
-		return nil, faultf(ErrRefused, "%s points to %s over plain HTTP: serve that over HTTPS, or set insecure", w.host.address, plaintext.Line(request.URL.Host, maxRemoteText))
+		return nil, failure.New(ErrRefused, "%s points to %s over plain HTTP: serve that over HTTPS, or set insecure",
+			w.host.address, plaintext.Line(request.URL.Host, maxRemoteText))
 	}
 	now := w.client.now()
 	if err != nil {
@@ -53,13 +55,20 @@ func (w wire) RoundTrip(request *http.Request) (*http.Response, error) {
 	if own {
 		w.host.answered()
 	}
-	switch wait := retryAfter(response.Header, now); {
+	var wait time.Duration
+	if response.StatusCode >= http.StatusTooManyRequests {
+		wait, _ = netguard.RetryAfter(response.Header, now, maxRetryAfter)
+	}
+	switch {
 	case response.StatusCode == http.StatusTooManyRequests:
 		discard(response)
-		return nil, w.throttle.start(faultf(ErrRateLimited, "%s is limiting requests (429 Too Many Requests): polls resume when it allows; use a longer interval, or credentials with a higher limit", w.host.address), now, wait)
+		cause := failure.New(ErrRateLimited, "%s is limiting requests (429 Too Many Requests): polls resume when it allows; "+
+			"use a longer interval, or credentials with a higher limit", w.host.address)
+		return nil, w.throttle.start(cause, now, wait)
 	case response.StatusCode == http.StatusServiceUnavailable && wait > 0:
 		discard(response)
-		return nil, w.throttle.start(faultf(ErrUnavailable, "%s answered 503 Service Unavailable: polls resume when it allows", w.host.address), now, wait)
+		cause := failure.New(ErrUnavailable, "%s answered 503 Service Unavailable: polls resume when it allows", w.host.address)
+		return nil, w.throttle.start(cause, now, wait)
 	case own && response.StatusCode != http.StatusUnauthorized:
 		w.throttle.expire(now)
 	}
@@ -125,7 +134,7 @@ func (w wire) probe(request *http.Request) (*http.Response, string, error) {
 		return nil, "", secureErr
 	case err == nil:
 		return response, "http", nil
-	case errors.Is(err, syscall.ECONNREFUSED) && !speaksPlainHTTP(secureErr):
+	case errors.Is(err, syscall.ECONNREFUSED) && !netguard.SpeaksPlainHTTP(secureErr):
 		return nil, "", secureErr
 	default:
 		return nil, "", err

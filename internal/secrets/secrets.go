@@ -7,10 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
+	lru "github.com/hashicorp/golang-lru/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,10 +26,8 @@ const maxEntries = 16384
 
 // Store reads Secrets and ServiceAccounts. Callers must not change what it returns.
 type Store struct {
-	reader client.Reader
-
-	mutex   sync.Mutex
-	entries *simplelru.LRU[key, entry]
+	reader  client.Reader
+	entries *lru.Cache[key, entry]
 }
 
 type key struct {
@@ -47,33 +44,31 @@ type entry struct {
 
 // NewStore returns a store over an uncached reader.
 func NewStore(reader client.Reader) *Store {
-	entries, _ := simplelru.NewLRU[key, entry](maxEntries, nil) // Fails only for a size below one.
+	entries, _ := lru.New[key, entry](maxEntries) // Fails only for a size below one.
 	return &Store{reader: reader, entries: entries}
 }
 
 // Data returns a Secret's data, as read at or after notBefore.
 func (s *Store) Data(ctx context.Context, namespace, name string, notBefore time.Time) (map[string][]byte, error) {
 	var secret corev1.Secret
-	e := s.get(ctx, key{"secret", client.ObjectKey{Namespace: namespace, Name: name}}, notBefore, &secret, func(e *entry) { e.data = secret.Data })
+	keep := func(e *entry) { e.data = secret.Data }
+	e := s.get(ctx, key{"secret", client.ObjectKey{Namespace: namespace, Name: name}}, notBefore, &secret, keep)
 	return e.data, e.err
 }
 
 // PullSecrets returns a ServiceAccount's pull secrets, as read at or after notBefore.
 func (s *Store) PullSecrets(ctx context.Context, namespace, name string, notBefore time.Time) ([]corev1.LocalObjectReference, error) {
 	var account corev1.ServiceAccount
-	e := s.get(ctx, key{"service account", client.ObjectKey{Namespace: namespace, Name: name}}, notBefore, &account, func(e *entry) { e.pullSecrets = account.ImagePullSecrets })
+	keep := func(e *entry) { e.pullSecrets = account.ImagePullSecrets }
+	e := s.get(ctx, key{"service account", client.ObjectKey{Namespace: namespace, Name: name}}, notBefore, &account, keep)
 	return e.pullSecrets, e.err
 }
 
 func (s *Store) get(ctx context.Context, k key, notBefore time.Time, object client.Object, keep func(*entry)) entry {
-	s.mutex.Lock()
-	e, ok := s.entries.Get(k)
-	s.mutex.Unlock()
-	if ok && !e.read.Before(notBefore) {
+	if e, ok := s.entries.Get(k); ok && !e.read.Before(notBefore) {
 		return e
 	}
-
-	e = entry{read: time.Now()}
+	e := entry{read: time.Now()}
 	switch err := s.reader.Get(ctx, k.ObjectKey, object); {
 	case apierrors.IsNotFound(err):
 		e.err = fmt.Errorf("%s %s was %w: create it in the track's namespace, or correct its name", k.kind, k.ObjectKey, ErrNotFound)
@@ -82,8 +77,6 @@ func (s *Store) get(ctx context.Context, k key, notBefore time.Time, object clie
 	default:
 		keep(&e)
 	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	s.entries.Add(k, e)
 	return e
 }

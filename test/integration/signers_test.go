@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/registry/signature/signaturetest"
 	"imagetrack.dev/imagetrack/test/lab"
+	"imagetrack.dev/imagetrack/test/signaturetest"
 )
 
 func TestSignersAdmitADigestOnceItsSignatureArrives(t *testing.T) {

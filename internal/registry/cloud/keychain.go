@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
@@ -30,7 +30,8 @@ const (
 // The patterns are strict, since some neighbouring names are anybody's: an S3
 // bucket can be 123456789012.dkr.ecr.s3.amazonaws.com.
 var (
-	ecrHost    = regexp.MustCompile(`^[0-9]{12}\.dkr[.-]ecr(-fips)?\.([a-z]{2,4}(?:-[a-z]+){1,2}-[0-9]{1,2})\.(?:amazonaws\.com|amazonaws\.com\.cn|on\.aws)$`)
+	ecrHost = regexp.MustCompile(`^[0-9]{12}\.dkr[.-]ecr(-fips)?\.([a-z]{2,4}(?:-[a-z]+){1,2}-[0-9]{1,2})` +
+		`\.(?:amazonaws\.com|amazonaws\.com\.cn|on\.aws)$`)
 	googleHost = regexp.MustCompile(`^(([a-z]+\.)?gcr\.io|[a-z0-9-]+-docker\.pkg\.dev)$`)
 	azureHost  = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9]+\.geo)?\.azurecr\.(io|cn|us)$`)
 )
@@ -70,9 +71,7 @@ type Keychain struct {
 	// identity, if set, replaces the libraries' own HTTP clients.
 	identity *http.Client
 	now      func() time.Time
-
-	mu     sync.Mutex
-	logins *simplelru.LRU[string, *slot]
+	logins   *lru.Cache[string, *slot]
 }
 
 type slot struct {
@@ -85,7 +84,7 @@ type slot struct {
 // NewKeychain looks for no identity until one is needed. A nil client leaves
 // the libraries their own.
 func NewKeychain(client *http.Client, now func() time.Time) *Keychain {
-	logins, _ := simplelru.NewLRU[string, *slot](maxLogins, nil) // fails only for a size below one
+	logins, _ := lru.New[string, *slot](maxLogins) // fails only for a size below one
 	return &Keychain{identity: client, now: now, logins: logins}
 }
 
@@ -96,14 +95,10 @@ func (k *Keychain) Login(ctx context.Context, r Request) (Login, error) {
 		return Login{}, fmt.Errorf("%s is not a registry of provider %s", r.Host, r.Provider)
 	}
 	r.Host = strings.TrimSuffix(r.Host, ":443")
-	k.mu.Lock()
-	s, ok := k.logins.Get(r.Host)
-	if !ok {
-		s = new(slot)
-		k.logins.Add(r.Host, s)
+	s := new(slot)
+	if held, ok, _ := k.logins.PeekOrAdd(r.Host, s); ok {
+		s = held
 	}
-	k.mu.Unlock()
-
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := k.now()
@@ -113,7 +108,8 @@ func (k *Keychain) Login(ctx context.Context, r Request) (Login, error) {
 		if err != nil && ctx.Err() != nil {
 			return Login{}, err
 		}
-		if s.tried, s.failure = k.now(), err; err == nil {
+		s.tried, s.failure = k.now(), err
+		if err == nil {
 			s.login, s.renewAt = login, now.Add(login.expires.Sub(now)*3/4)
 		}
 	}
@@ -138,8 +134,8 @@ func (k *Keychain) signIn(ctx context.Context, r Request) (Login, error) {
 
 // failure words a failed sign-in. Only the provider's error code is repeated.
 func failure(provider, code, remedy string) error {
-	if code = plaintext.Line(code, 64); code != "" {
-		code = " (" + code + ")"
+	if code != "" {
+		code = " (" + plaintext.Line(code, 64) + ")"
 	}
 	return fmt.Errorf("the operator could not sign in with its %s identity%s: %s", provider, code, remedy)
 }

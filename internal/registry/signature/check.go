@@ -176,7 +176,8 @@ func (s Signer) checkIdentity(ctx context.Context, signed *bundle.Bundle, artifa
 	}
 	if _, wrongIdentity := errors.AsType[*verify.ErrNoMatchingCertificateIdentity](err); wrongIdentity {
 		if summary, err := certificate.SummarizeCertificate(content.Certificate()); err == nil {
-			return MismatchError(fmt.Sprintf("is by %s of issuer %s", plaintext.Line(summary.SubjectAlternativeName, maxText), plaintext.Line(summary.Issuer, maxText)))
+			return MismatchError(fmt.Sprintf("is by %s of issuer %s", plaintext.Line(summary.SubjectAlternativeName, maxText),
+				plaintext.Line(summary.Issuer, maxText)))
 		}
 	}
 	// What follows the first clause can hold the current time.

@@ -8,7 +8,7 @@ import (
 
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/registry/signature"
-	"imagetrack.dev/imagetrack/internal/registry/signature/signaturetest"
+	"imagetrack.dev/imagetrack/test/signaturetest"
 )
 
 var (
@@ -21,23 +21,30 @@ func TestKeylessSignaturesNeedTheIdentityTheRootAndTheDigest(t *testing.T) {
 	const issuer, subject = signaturetest.Issuer, "ci@example.com"
 	instance := signaturetest.New(t)
 	full := instance.TrustedRoot(signaturetest.Services{Log: true, Timestamps: true})
-	for format, layer := range map[string]signature.Layer{"tag": instance.Payload(subject, signed), "bundle": instance.Bundle(subject, signed)} {
+	for format, layer := range map[string]signature.Layer{
+		"tag": instance.Payload(subject, signed), "bundle": instance.Bundle(subject, signed),
+	} {
 		for name, c := range map[string]struct {
 			issuer, subject, pattern string
 			root                     []byte
 			digest                   image.Digest
 			want                     string
 		}{
-			"exact subject":      {issuer, subject, "", full, signed, ""},
-			"pattern":            {issuer, "", `.+@example\.com`, full, signed, ""},
-			"log alone":          {issuer, subject, "", instance.TrustedRoot(signaturetest.Services{Log: true}), signed, ""},
-			"timestamps alone":   {issuer, subject, "", instance.TrustedRoot(signaturetest.Services{Timestamps: true}), signed, ""},
-			"part of subject":    {issuer, "", `ci@example|other`, full, signed, "is by ci@example.com of issuer " + issuer},
-			"other subject":      {issuer, "dev@example.com", "", full, signed, "is by ci@example.com"},
-			"other issuer":       {"https://other.example.com", subject, "", full, signed, "is by ci@example.com"},
-			"other digest":       {issuer, subject, "", full, other, "another digest"},
-			"other instance":     {issuer, subject, "", signaturetest.New(t).TrustedRoot(signaturetest.Services{Log: true}), signed, "trust root"},
-			"unlogged by the CA": {issuer, subject, "", instance.TrustedRoot(signaturetest.Services{Log: true, CertificateLog: true}), signed, "signed certificate timestamp"},
+			"exact subject":    {issuer, subject, "", full, signed, ""},
+			"pattern":          {issuer, "", `.+@example\.com`, full, signed, ""},
+			"log alone":        {issuer, subject, "", instance.TrustedRoot(signaturetest.Services{Log: true}), signed, ""},
+			"timestamps alone": {issuer, subject, "", instance.TrustedRoot(signaturetest.Services{Timestamps: true}), signed, ""},
+			"part of subject":  {issuer, "", `ci@example|other`, full, signed, "is by ci@example.com of issuer " + issuer},
+			"other subject":    {issuer, "dev@example.com", "", full, signed, "is by ci@example.com"},
+			"other issuer":     {"https://other.example.com", subject, "", full, signed, "is by ci@example.com"},
+			"other digest":     {issuer, subject, "", full, other, "another digest"},
+			"other instance": {
+				issuer, subject, "", signaturetest.New(t).TrustedRoot(signaturetest.Services{Log: true}), signed, "trust root",
+			},
+			"unlogged by the CA": {
+				issuer, subject, "", instance.TrustedRoot(signaturetest.Services{Log: true, CertificateLog: true}),
+				signed, "signed certificate timestamp",
+			},
 		} {
 			signer, err := signature.Keyless(c.issuer, c.subject, c.pattern, c.root)
 			if err != nil {
@@ -55,7 +62,8 @@ func TestKeylessSignaturesNeedTheIdentityTheRootAndTheDigest(t *testing.T) {
 func TestAlteredKeylessSignaturesDoNotCount(t *testing.T) {
 	t.Parallel()
 	instance := signaturetest.New(t)
-	signer, err := signature.Keyless(signaturetest.Issuer, "ci@example.com", "", instance.TrustedRoot(signaturetest.Services{Log: true, Timestamps: true}))
+	signer, err := signature.Keyless(signaturetest.Issuer, "ci@example.com", "",
+		instance.TrustedRoot(signaturetest.Services{Log: true, Timestamps: true}))
 	if err != nil {
 		t.Fatal(err)
 	}

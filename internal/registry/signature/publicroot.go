@@ -55,7 +55,8 @@ func (p *PublicRoot) get(ctx context.Context) (*root.TrustedRoot, error) {
 		case err == nil:
 			p.trust, p.fetched = trust, now
 		case errors.Is(err, netguard.ErrHostNotAllowed):
-			p.failure = fmt.Errorf("%w: %w: add it to the operator's --allowed-hosts, or set trustedRootSecretRef", ErrNoTrustRoot, netguard.ErrHostNotAllowed)
+			p.failure = fmt.Errorf("%w: %w: add it to the operator's --allowed-hosts, or set trustedRootSecretRef",
+				ErrNoTrustRoot, netguard.ErrHostNotAllowed)
 		default:
 			p.failure = fmt.Errorf("%w: let the operator reach it, or set trustedRootSecretRef", ErrNoTrustRoot)
 		}

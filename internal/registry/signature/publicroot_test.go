@@ -58,10 +58,12 @@ func TestPublicRootIsFetchedThroughTheGuardAndNeverTakenOnTrust(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := fetchRoot(t.Context(), closed, tuf.DefaultOptions().WithRepositoryBaseURL(server.URL)); !errors.Is(err, netguard.ErrHostNotAllowed) || requests.Load() > 0 {
+	if _, err := fetchRoot(t.Context(), closed, tuf.DefaultOptions().WithRepositoryBaseURL(server.URL)); !errors.Is(err,
+		netguard.ErrHostNotAllowed) || requests.Load() > 0 {
 		t.Errorf("a host outside the list gave %v after %d requests", err, requests.Load())
 	}
-	if _, err := fetchRoot(t.Context(), netguard.Guard{}, tuf.DefaultOptions().WithRepositoryBaseURL(server.URL)); err == nil || requests.Load() == 0 {
+	if _, err := fetchRoot(t.Context(), netguard.Guard{}, tuf.DefaultOptions().WithRepositoryBaseURL(server.URL)); err == nil ||
+		requests.Load() == 0 {
 		t.Errorf("unsigned metadata gave %v after %d requests", err, requests.Load())
 	}
 }

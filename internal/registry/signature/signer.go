@@ -3,7 +3,6 @@
 package signature
 
 import (
-	"bytes"
 	"crypto"
 	"crypto/sha256"
 	"crypto/x509"
@@ -48,17 +47,15 @@ func Key(secret map[string][]byte) (Signer, error) {
 		if !strings.HasSuffix(name, ".pub") {
 			continue
 		}
-		rest, before := bytes.TrimPrefix(secret[name], []byte("\ufeff")), len(signer.keys)
-		for {
-			var block *pem.Block
-			if block, rest = pem.Decode(rest); block == nil {
-				break
-			}
+		before := len(signer.keys)
+		for block, rest := pem.Decode(plaintext.Decode(secret[name])); block != nil; block, rest = pem.Decode(rest) {
 			verifiers := verifiersFor(block)
 			if len(verifiers) == 0 {
-				return Signer{}, fmt.Errorf("%w: %s holds something other than an ECDSA, RSA or Ed25519 public key: use the output of cosign public-key", ErrBadKey, name)
+				return Signer{}, fmt.Errorf("%w: %s holds something other than an ECDSA, RSA or Ed25519 public key: "+
+					"use the output of cosign public-key", ErrBadKey, name)
 			}
-			signer.keys, all = append(signer.keys, verifiers...), append(all, block.Bytes...)
+			signer.keys = append(signer.keys, verifiers...)
+			all = append(all, block.Bytes...)
 		}
 		if len(signer.keys) == before {
 			return Signer{}, fmt.Errorf("%w: %s holds no PEM public key: use the output of cosign public-key", ErrBadKey, name)
@@ -107,16 +104,20 @@ func Keyless(issuer, subject, subjectPattern string, trustedRoot []byte) (Signer
 	if err != nil {
 		return Signer{}, fmt.Errorf("%w: %w", ErrBadKey, err)
 	}
-	signer := Signer{identity: &identity, id: sha256.Sum256(append(fmt.Appendf(nil, "%q%q%q", issuer, subject, subjectPattern), trustedRoot...))}
+	id := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%s", issuer, subject, subjectPattern, trustedRoot))
+	signer := Signer{identity: &identity, id: id}
 	if trustedRoot == nil {
 		return signer, nil
 	}
 	const remedy = "make one with cosign trusted-root create"
-	if signer.trust, err = root.NewTrustedRootFromJSON(bytes.TrimPrefix(trustedRoot, []byte("\ufeff"))); err != nil {
-		return Signer{}, fmt.Errorf("%w: trusted_root.json is not a Sigstore trust root (%s): %s", ErrBadKey, plaintext.Line(err.Error(), maxText), remedy)
+	if signer.trust, err = root.NewTrustedRootFromJSON(plaintext.Decode(trustedRoot)); err != nil {
+		return Signer{}, fmt.Errorf("%w: trusted_root.json is not a Sigstore trust root (%s): %s", ErrBadKey,
+			plaintext.Line(err.Error(), maxText), remedy)
 	}
-	if len(signer.trust.FulcioCertificateAuthorities()) == 0 || len(signer.trust.RekorLogs())+len(signer.trust.TimestampingAuthorities()) == 0 {
-		return Signer{}, fmt.Errorf("%w: trusted_root.json needs a certificate authority, and a transparency log or a timestamp authority: %s", ErrBadKey, remedy)
+	if len(signer.trust.FulcioCertificateAuthorities()) == 0 ||
+		len(signer.trust.RekorLogs())+len(signer.trust.TimestampingAuthorities()) == 0 {
+		return Signer{}, fmt.Errorf("%w: trusted_root.json needs a certificate authority, "+
+			"and a transparency log or a timestamp authority: %s", ErrBadKey, remedy)
 	}
 	return signer, nil
 }

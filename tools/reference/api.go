@@ -32,7 +32,8 @@ func apiPage(manifest, constants []byte) (string, error) {
 	var p page
 	p.paragraph("# API reference")
 	p.paragraph(prose(root.Description))
-	p.paragraph(fmt.Sprintf("Its `apiVersion` is `%s/%s`. It is namespaced, and its short name is `%s`.", crd.Spec.Group, version.Name, names.ShortNames[0]))
+	p.paragraph(fmt.Sprintf("Its `apiVersion` is `%s/%s`. It is namespaced, and its short name is `%s`.",
+		crd.Spec.Group, version.Name, names.ShortNames[0]))
 	p.paragraph("[Spec](#spec) · [Status](#status) · [Conditions](#conditions) · [Annotations](#annotations)")
 	p.object("spec", root.Properties["spec"])
 	p.object("status", root.Properties["status"])
@@ -68,7 +69,8 @@ func (p *page) object(path string, s schema) {
 // fields writes a row for each field, required ones first, and returns the objects that need a section.
 func (p *page) fields(path string, s schema) map[string]schema {
 	sections := map[string]schema{}
-	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Properties)), func(name string) bool { return slices.Contains(s.Required, name) })
+	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Properties)),
+		func(name string) bool { return slices.Contains(s.Required, name) })
 	for _, name := range slices.Concat(s.Required, optional) {
 		field := s.Properties[name]
 		inner, kind := field, typeOf(field)
@@ -121,7 +123,8 @@ func typeOf(s schema) string {
 
 // meaning turns a Go comment, which starts with its subject's name, into the rest of that sentence.
 func meaning(name, comment string) string {
-	if first, rest, _ := strings.Cut(strings.Join(strings.Fields(comment), " "), " "); strings.EqualFold(strings.TrimSuffix(first, ","), name) {
+	first, rest, _ := strings.Cut(strings.Join(strings.Fields(comment), " "), " ")
+	if strings.EqualFold(strings.TrimSuffix(first, ","), name) {
 		comment = strings.TrimPrefix(strings.TrimPrefix(rest, "is "), "are ")
 	}
 	return prose(comment)
@@ -130,7 +133,9 @@ func meaning(name, comment string) string {
 // borrowed are the values of the constants that are defined as Flux's.
 var borrowed = map[string]string{
 	"ReconcileRequestAnnotation": meta.ReconcileRequestAnnotation,
-	"ReadyCondition":             meta.ReadyCondition, "ReconcilingCondition": meta.ReconcilingCondition, "StalledCondition": meta.StalledCondition,
+	"ReadyCondition":             meta.ReadyCondition,
+	"ReconcilingCondition":       meta.ReconcilingCondition,
+	"StalledCondition":           meta.StalledCondition,
 }
 
 // constants writes a table of the constants whose names have a prefix.

@@ -70,7 +70,8 @@ func (s *Sigstore) TrustedRoot(services Services) []byte {
 	if services.Timestamps {
 		timestamps = s.authority.TimestampingAuthorities()
 	}
-	trust, err := root.NewTrustedRoot(root.TrustedRootMediaType01, s.authority.FulcioCertificateAuthorities(), certificateLogs, timestamps, logs)
+	trust, err := root.NewTrustedRoot(root.TrustedRootMediaType01, s.authority.FulcioCertificateAuthorities(),
+		certificateLogs, timestamps, logs)
 	s.must(err)
 	text, err := trust.MarshalJSON()
 	s.must(err)
@@ -92,7 +93,9 @@ func (s *Sigstore) Payload(subject string, d image.Digest) signature.Layer {
 	payload := fmt.Appendf(nil, `{"critical":{"image":{"docker-manifest-digest":%q},"type":"cosign container image signature"}}`, d)
 	certificate, sig := s.sign(subject, payload)
 	sum := sha256.Sum256(payload)
-	body := fmt.Appendf(nil, `{"apiVersion":"0.0.1","kind":"hashedrekord","spec":{"data":{"hash":{"algorithm":"sha256","value":"%x"}},"signature":{"content":%q,"publicKey":{"content":%q}}}}`,
+	body := fmt.Appendf(nil,
+		`{"apiVersion":"0.0.1","kind":"hashedrekord","spec":{"data":{"hash":{"algorithm":"sha256","value":"%x"}},`+
+			`"signature":{"content":%q,"publicKey":{"content":%q}}}}`,
 		sum, encode(sig), encode(asPEM(certificate)))
 	entry, promise := s.log(body)
 	entryJSON, err := json.Marshal(entry)
@@ -109,10 +112,14 @@ func (s *Sigstore) Payload(subject string, d image.Digest) signature.Layer {
 func (s *Sigstore) Bundle(subject string, d image.Digest) signature.Layer {
 	s.t.Helper()
 	const payloadType, mediaType = "application/vnd.in-toto+json", signature.BundleType + ".v0.3+json"
-	statement := fmt.Appendf(nil, `{"_type":"https://in-toto.io/Statement/v1","subject":[{"digest":{"sha256":%q}}],"predicateType":%q,"predicate":{}}`, d.Hex(), signature.SignPredicate)
+	statement := fmt.Appendf(nil,
+		`{"_type":"https://in-toto.io/Statement/v1","subject":[{"digest":{"sha256":%q}}],`+
+			`"predicateType":%q,"predicate":{}}`, d.Hex(), signature.SignPredicate)
 	certificate, sig := s.sign(subject, fmt.Appendf(nil, "DSSEv1 %d %s %d %s", len(payloadType), payloadType, len(statement), statement))
 	envelope := fmt.Appendf(nil, `{"payload":%q,"payloadType":%q,"signatures":[{"sig":%q}]}`, encode(statement), payloadType, encode(sig))
-	body := fmt.Appendf(nil, `{"apiVersion":"0.0.1","kind":"dsse","spec":{"envelopeHash":{"algorithm":"sha256","value":"%x"},"payloadHash":{"algorithm":"sha256","value":"%x"},"signatures":[{"signature":%q,"verifier":%q}]}}`,
+	body := fmt.Appendf(nil,
+		`{"apiVersion":"0.0.1","kind":"dsse","spec":{"envelopeHash":{"algorithm":"sha256","value":"%x"},`+
+			`"payloadHash":{"algorithm":"sha256","value":"%x"},"signatures":[{"signature":%q,"verifier":%q}]}}`,
 		sha256.Sum256(envelope), sha256.Sum256(statement), encode(sig), encode(asPEM(certificate)))
 	entry, promise := s.log(body)
 	proof, err := s.authority.GetInclusionProof(body)

@@ -21,7 +21,8 @@ import (
 func (r *release) pushImage(ctx context.Context) error {
 	target, err := name.NewTag(r.image, name.StrictValidation)
 	if err != nil {
-		return fmt.Errorf("IMAGE=%s: %w: name a registry to push to, as in IMAGE=registry.example.com/imagetrack:%s", r.image, err, r.version)
+		return fmt.Errorf("IMAGE=%s: %w: name a registry to push to, as in IMAGE=registry.example.com/imagetrack:%s",
+			r.image, err, r.version)
 	}
 	options := []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)}
 	var index v1.ImageIndex = empty.Index
