@@ -40,7 +40,7 @@ func writeFile(ctx context.Context, cache *gitops.Cache, url string, secret map[
 }
 
 func TestAnotherModuleCanCommitWithinAGuard(t *testing.T) {
-	server := lab.StartGit(t, lab.GitOptions{})
+	server := lab.StartGit(t, lab.GitOptions{Username: "bot", Password: "secret"})
 	origin := server.Create("deploy", lab.Files{"app.yaml": "old\n"})
 	write := func(allowed string) error {
 		guard, err := gitops.NewGuard(allowed)

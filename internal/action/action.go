@@ -56,7 +56,8 @@ func soleWaiting(track *v1alpha1.ImageTrack) (image.Digest, error) {
 	var digest image.Digest
 	for _, c := range track.Status.Candidates {
 		if gates := track.Spec.Gates; !c.Approved && gates != nil && gates.Approval {
-			waiting, digest = append(waiting, c.Digest.Short()), c.Digest
+			waiting = append(waiting, c.Digest.Short())
+			digest = c.Digest
 		}
 	}
 	switch len(waiting) {
@@ -74,7 +75,8 @@ func soleWaiting(track *v1alpha1.ImageTrack) (image.Digest, error) {
 func Rollback(to string, hold bool) Action {
 	return func(track *v1alpha1.ImageTrack) (*Goal, error) {
 		if track.Spec.Hold != "" && !hold {
-			return nil, fmt.Errorf("the track is held at %s: pass --hold to move the hold, or run %s", track.Spec.Hold.Short(), command("resume", track))
+			return nil, fmt.Errorf("the track is held at %s: pass --hold to move the hold, or run %s",
+				track.Spec.Hold.Short(), command("resume", track))
 		}
 		digest, err := rollbackTarget(track, to)
 		if err != nil {
@@ -126,7 +128,8 @@ func canReturn(track *v1alpha1.ImageTrack, digest image.Digest, delivered bool) 
 	good := slices.ContainsFunc(ledger.GoodPins(forgiven, ""), func(e v1alpha1.HistoryEntry) bool { return e.Digest == digest })
 	switch {
 	case !delivered:
-		return fmt.Errorf("%s is not an earlier pin: see %s, or pass --hold to pin it all the same", digest.Short(), command("history", track))
+		return fmt.Errorf("%s is not an earlier pin: see %s, or pass --hold to pin it all the same",
+			digest.Short(), command("history", track))
 	case slices.Contains(track.Status.Missing, digest):
 		return fmt.Errorf("the registry no longer has %s: push it again, or choose another", digest.Short())
 	case !good:

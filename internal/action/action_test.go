@@ -55,7 +55,8 @@ func workload(w v1alpha1.WorkloadStatus) change {
 
 func healthyOn(digest image.Digest) change {
 	return func(track *v1alpha1.ImageTrack) {
-		apply(track, latest(digest), pinned(digest), workload(v1alpha1.WorkloadStatus{Digest: digest, Prepared: digest, Phase: v1alpha1.PhaseHealthy, Finished: true}))
+		apply(track, latest(digest), pinned(digest),
+			workload(v1alpha1.WorkloadStatus{Digest: digest, Prepared: digest, Phase: v1alpha1.PhaseHealthy, Finished: true}))
 	}
 }
 
@@ -63,7 +64,8 @@ func waiting(gate string, digests ...image.Digest) change {
 	return func(track *v1alpha1.ImageTrack) {
 		track.Spec.Gates = &v1alpha1.Gates{Approval: gate == "approval"}
 		for _, digest := range digests {
-			track.Status.Candidates = append(track.Status.Candidates, v1alpha1.Candidate{Sighting: v1alpha1.Sighting{Digest: digest}, WaitingFor: gate})
+			track.Status.Candidates = append(track.Status.Candidates,
+				v1alpha1.Candidate{Sighting: v1alpha1.Sighting{Digest: digest}, WaitingFor: gate})
 		}
 	}
 }
@@ -94,7 +96,8 @@ func ownedBy(manager string, operation metav1.ManagedFieldsOperationType, field 
 	return func(track *v1alpha1.ImageTrack) {
 		fields := &metav1.FieldsV1{}
 		fields.SetRawString(`{"f:spec": {"f:` + field + `": {}}}`)
-		track.ManagedFields = append(track.ManagedFields, metav1.ManagedFieldsEntry{Manager: manager, Operation: operation, FieldsV1: fields})
+		track.ManagedFields = append(track.ManagedFields,
+			metav1.ManagedFieldsEntry{Manager: manager, Operation: operation, FieldsV1: fields})
 	}
 }
 
@@ -117,27 +120,51 @@ func TestEachActionSetsExactlyItsRequest(t *testing.T) {
 		want    request
 		warning string
 	}{
-		"reconcile":                    {track: settled(), act: action.Reconcile("now"), want: request{Poll: "now"}},
-		"approve the one that waits":   {track: settled(waiting("approval", d)), act: action.Approve(""), want: request{Approve: string(d)}},
-		"approve by first digits":      {track: settled(rejected(b)), act: action.Approve("sha256:BBBB"), want: request{Approve: string(b)}},
-		"approve a whole reference":    {track: settled(), act: action.Approve("host:5000/app:dev@" + string(d)), want: request{Approve: string(d)}},
-		"approve beside an unread one": {track: settled(annotated(v1alpha1.AnnotationApprove, string(a))), act: action.Approve(string(d)), want: request{Approve: string(a + "," + d)}},
-		"roll back":                    {track: settled(), act: action.Rollback("", false), want: request{Reject: string(c)}},
-		"roll back past a failure":     {track: settled(failed(b)), act: action.Rollback("", false), want: request{Reject: string(c + "," + b)}},
-		"roll back past a missing pin": {track: settled(missing(b)), act: action.Rollback("", false), want: request{Reject: string(c + "," + b)}},
-		"roll an undelivered pin back": {track: settled(pinned(d)), act: action.Rollback("cccc", false), want: request{Reject: string(d)}},
-		"roll back to a rejected pin":  {track: settled(rejected(b)), act: action.Rollback("bbbb", false), want: request{Approve: string(b), Reject: string(c)}},
-		"hold a failed pin":            {track: settled(failed(b)), act: action.Rollback("bbbb", true), want: request{Reject: string(c), Hold: b}},
-		"move a hold":                  {track: settled(held(c)), act: action.Rollback("", true), want: request{Reject: string(c), Hold: b}},
-		"suspend":                      {track: settled(ownedBy("flux", applied, "image"), ownedBy("kubectl-edit", updated, "suspend")), act: action.Suspend, want: request{Suspend: true}},
-		"suspend against Flux":         {track: settled(ownedBy("flux", applied, "suspend")), act: action.Suspend, want: request{Suspend: true}, warning: "that flux applies"},
-		"suspend against Helm":         {track: settled(ownedBy("helm", updated, "suspend")), act: action.Suspend, want: request{Suspend: true}, warning: "that helm applies"},
-		"suspend against Argo CD": {
-			track: settled(annotated(corev1.LastAppliedConfigAnnotation, `{"spec": {"suspend": false}}`)), act: action.Suspend, want: request{Suspend: true}, warning: "Argo CD",
+		"reconcile": {track: settled(), act: action.Reconcile("now"), want: request{Poll: "now"}},
+		"approve the one that waits": {
+			track: settled(waiting("approval", d)), act: action.Approve(""), want: request{Approve: string(d)},
 		},
-		"resume":                      {track: settled(suspended, held(b)), act: action.Resume},
-		"resume a declared hold":      {track: settled(held(b), ownedBy("flux", applied, "hold")), act: action.Resume, warning: "declares spec.hold"},
-		"resume, keeping such a hold": {track: settled(suspended, held(b), ownedBy("flux", applied, "hold")), act: action.Resume, want: request{Hold: b}, warning: "stays held"},
+		"approve by first digits": {
+			track: settled(rejected(b)), act: action.Approve("sha256:BBBB"), want: request{Approve: string(b)},
+		},
+		"approve a whole reference": {
+			track: settled(), act: action.Approve("host:5000/app:dev@" + string(d)), want: request{Approve: string(d)},
+		},
+		"approve beside an unread one": {track: settled(annotated(v1alpha1.AnnotationApprove,
+			string(a))), act: action.Approve(string(d)), want: request{Approve: string(a + "," + d)}},
+		"roll back": {track: settled(), act: action.Rollback("", false), want: request{Reject: string(c)}},
+		"roll back past a failure": {
+			track: settled(failed(b)), act: action.Rollback("", false), want: request{Reject: string(c + "," + b)},
+		},
+		"roll back past a missing pin": {
+			track: settled(missing(b)), act: action.Rollback("", false), want: request{Reject: string(c + "," + b)},
+		},
+		"roll an undelivered pin back": {track: settled(pinned(d)), act: action.Rollback("cccc", false), want: request{Reject: string(d)}},
+		"roll back to a rejected pin": {
+			track: settled(rejected(b)), act: action.Rollback("bbbb", false), want: request{Approve: string(b), Reject: string(c)},
+		},
+		"hold a failed pin": {
+			track: settled(failed(b)), act: action.Rollback("bbbb", true), want: request{Reject: string(c), Hold: b},
+		},
+		"move a hold": {
+			track: settled(held(c)), act: action.Rollback("", true), want: request{Reject: string(c), Hold: b},
+		},
+		"suspend": {track: settled(ownedBy("flux", applied, "image"),
+			ownedBy("kubectl-edit", updated, "suspend")), act: action.Suspend, want: request{Suspend: true}},
+		"suspend against Flux": {track: settled(ownedBy("flux", applied,
+			"suspend")), act: action.Suspend, want: request{Suspend: true}, warning: "that flux applies"},
+		"suspend against Helm": {track: settled(ownedBy("helm", updated,
+			"suspend")), act: action.Suspend, want: request{Suspend: true}, warning: "that helm applies"},
+		"suspend against Argo CD": {
+			track: settled(annotated(corev1.LastAppliedConfigAnnotation, `{"spec": {"suspend": false}}`)),
+			act:   action.Suspend, want: request{Suspend: true}, warning: "Argo CD",
+		},
+		"resume": {track: settled(suspended, held(b)), act: action.Resume},
+		"resume a declared hold": {
+			track: settled(held(b), ownedBy("flux", applied, "hold")), act: action.Resume, warning: "declares spec.hold",
+		},
+		"resume, keeping such a hold": {track: settled(suspended, held(b),
+			ownedBy("flux", applied, "hold")), act: action.Resume, want: request{Hold: b}, warning: "stays held"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			track := test.track
@@ -146,13 +173,15 @@ func TestEachActionSetsExactlyItsRequest(t *testing.T) {
 				t.Fatal(err)
 			}
 			got := request{
-				track.Annotations[v1alpha1.AnnotationRequestedAt], track.Annotations[v1alpha1.AnnotationApprove], track.Annotations[v1alpha1.AnnotationReject],
+				track.Annotations[v1alpha1.AnnotationRequestedAt], track.Annotations[v1alpha1.AnnotationApprove],
+				track.Annotations[v1alpha1.AnnotationReject],
 				track.Spec.Hold, track.Spec.Suspend,
 			}
 			if diff := cmp.Diff(test.want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
-			if warnings := strings.Join(goal.Warnings, " "); !strings.Contains(warnings, test.warning) || (warnings == "") != (test.warning == "") {
+			if warnings := strings.Join(goal.Warnings, " "); !strings.Contains(warnings, test.warning) ||
+				(warnings == "") != (test.warning == "") {
 				t.Errorf("warns %q, want %q", warnings, test.warning)
 			}
 		})
@@ -170,12 +199,14 @@ func TestAnActionThatCannotWorkSaysWhyAndChangesNothing(t *testing.T) {
 		"first 4 digits":               {settled(), action.Approve("aaa")},
 		"knows no digest":              {settled(), action.Approve("ffff")},
 		"give more digits":             {settled(waiting("approval", digestOf("aaaaaaa1"))), action.Approve("aaaa")},
-		"remove it there":              {settled(func(track *v1alpha1.ImageTrack) { track.Spec.Reject = []image.Digest{b} }), action.Approve("bbbb")},
-		"to move the hold":             {settled(held(c)), action.Rollback("", false)},
-		"no good earlier pin":          {settled(failed(a), rejected(b)), action.Rollback("", false)},
-		"not an earlier pin":           {settled(), action.Rollback(string(d), false)},
-		"push it again":                {settled(missing(a)), action.Rollback("aaaa", false)},
-		"never became healthy":         {settled(failed(a)), action.Rollback("aaaa", false)},
+		"remove it there": {
+			settled(func(track *v1alpha1.ImageTrack) { track.Spec.Reject = []image.Digest{b} }), action.Approve("bbbb"),
+		},
+		"to move the hold":     {settled(held(c)), action.Rollback("", false)},
+		"no good earlier pin":  {settled(failed(a), rejected(b)), action.Rollback("", false)},
+		"not an earlier pin":   {settled(), action.Rollback(string(d), false)},
+		"push it again":        {settled(missing(a)), action.Rollback("aaaa", false)},
+		"never became healthy": {settled(failed(a)), action.Rollback("aaaa", false)},
 	} {
 		before := test.track.DeepCopy()
 		if _, err := test.act(test.track); err == nil || !strings.Contains(err.Error(), remedy) {

@@ -14,7 +14,8 @@ import (
 func (g *Goal) warnIfDeclared(track *v1alpha1.ImageTrack, field string) {
 	if applier := declarer(track, field); applier != "" {
 		g.Warnings = append(g.Warnings, fmt.Sprintf(
-			"The manifest that %s applies declares spec.%s, so its next apply undoes this: remove that line from the manifest, or change it there.", applier, field))
+			"The manifest that %s applies declares spec.%s, so its next apply undoes this: "+
+				"remove that line from the manifest, or change it there.", applier, field))
 	}
 }
 
@@ -25,7 +26,8 @@ func declarer(track *v1alpha1.ImageTrack, field string) string {
 			Spec map[string]json.RawMessage `json:"f:spec"`
 		}
 		applies := entry.Operation == metav1.ManagedFieldsOperationApply || entry.Manager == "helm" || entry.Manager == "helm-controller"
-		if applies && entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil && owned.Spec["f:"+field] != nil {
+		if applies && entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil &&
+			owned.Spec["f:"+field] != nil {
 			return entry.Manager
 		}
 	}

@@ -133,13 +133,15 @@ func (g *Goal) judgeUnpinned(track *v1alpha1.ImageTrack) Verdict {
 			return g.parked("%s", message)
 		}
 	case g.kind == approved && g.wasRejected:
-		return verdict(Done, "%s is no longer rejected, but the tag has moved on: to pin it, run %s --to %[1]s", short, command("rollback", track))
+		return verdict(Done, "%s is no longer rejected, but the tag has moved on: to pin it, run %s --to %[1]s",
+			short, command("rollback", track))
 	case g.kind == approved:
 		return verdict(Failed, "%s neither waits at a gate nor is rejected: see %s", short, command("status", track))
 	case status.Pin == nil || ledger.IsRejected(track, status.Pin.Digest):
 		return verdict(Troubled, "%s is not pinned: %s", short, summary(track))
 	case g.kind == returned:
-		return verdict(Failed, "The track went to %s instead: the registry no longer has %s, or a new digest arrived; --hold keeps new ones out", status.Pin.Digest.Short(), short)
+		return verdict(Failed, "The track went to %s instead: the registry no longer has %s, or a new digest arrived; "+
+			"--hold keeps new ones out", status.Pin.Digest.Short(), short)
 	default:
 		return g.parked("%s was overtaken by %s before it became the healthy pin", short, status.Pin.Digest.Short())
 	}
@@ -194,7 +196,8 @@ func (g *Goal) fault(track *v1alpha1.ImageTrack) (Verdict, bool) {
 		switch {
 		case w.Phase == v1alpha1.PhaseFailed && w.Digest == g.digest:
 			return verdict(Failed, "%s/%s: %s", w.Kind, w.Name, w.Message), true
-		case w.Reason != "" && w.Reason != v1alpha1.ReasonRolloutFailed, w.PrePull != nil && w.PrePull.Digest == g.digest && w.PrePull.Error != "":
+		case w.Reason != "" && w.Reason != v1alpha1.ReasonRolloutFailed,
+			w.PrePull != nil && w.PrePull.Digest == g.digest && w.PrePull.Error != "":
 			return verdict(Troubled, "%s/%s: %s", w.Kind, w.Name, w.Message), true
 		}
 	}

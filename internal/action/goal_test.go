@@ -25,7 +25,9 @@ func broken(condition, reason string) change {
 func proposed(autoMerge bool) change {
 	return func(track *v1alpha1.ImageTrack) {
 		track.Spec.Git = &v1alpha1.Git{PullRequest: &v1alpha1.PullRequest{AutoMerge: autoMerge}}
-		track.Status.Git = &v1alpha1.GitStatus{Digest: c, PullRequest: &v1alpha1.PullRequestStatus{URL: "pulls/7", State: v1alpha1.PullRequestOpen, Digest: d}}
+		track.Status.Git = &v1alpha1.GitStatus{
+			Digest: c, PullRequest: &v1alpha1.PullRequestStatus{URL: "pulls/7", State: v1alpha1.PullRequestOpen, Digest: d},
+		}
 	}
 }
 
@@ -33,7 +35,9 @@ func TestAGoalIsJudgedFromStatus(t *testing.T) {
 	poll, approve, rollback := action.Reconcile("now"), action.Approve(string(d)), action.Rollback("", false)
 	found := func(track *v1alpha1.ImageTrack) { apply(track, answered, latest(d)) }
 	taken := func(track *v1alpha1.ImageTrack) { apply(track, found, pinned(d)) }
-	failure := v1alpha1.WorkloadStatus{Digest: c, Prepared: c, Phase: v1alpha1.PhaseFailed, Reason: v1alpha1.ReasonRolloutFailed, Message: "a pod crashes"}
+	failure := v1alpha1.WorkloadStatus{
+		Digest: c, Prepared: c, Phase: v1alpha1.PhaseFailed, Reason: v1alpha1.ReasonRolloutFailed, Message: "a pod crashes",
+	}
 	ownFailure, pulling, unpullable := failure, failure, failure
 	ownFailure.Digest = d
 	pulling.PrePull, unpullable.PrePull = &v1alpha1.PrePullStatus{Digest: d}, &v1alpha1.PrePullStatus{Digest: d, Error: "denied"}
@@ -48,10 +52,13 @@ func TestAGoalIsJudgedFromStatus(t *testing.T) {
 		"nothing moved":                      {poll, []change{answered}, action.Done, string(c)},
 		"undelivered":                        {poll, []change{taken}, action.Waiting, "Delivering"},
 		"rolling": {
-			poll, []change{taken, workload(v1alpha1.WorkloadStatus{Digest: d, Phase: v1alpha1.PhaseRolling, Message: "replacing"})}, action.Waiting, "StatefulSet/web: replacing",
+			poll, []change{taken, workload(v1alpha1.WorkloadStatus{Digest: d, Phase: v1alpha1.PhaseRolling, Message: "replacing"})},
+			action.Waiting, "StatefulSet/web: replacing",
 		},
-		"healthy":                        {poll, []change{answered, healthyOn(d)}, action.Done, "pinned and healthy"},
-		"no replicas":                    {poll, []change{answered, healthyOn(d), workload(v1alpha1.WorkloadStatus{Digest: d, Phase: v1alpha1.PhaseHealthy})}, action.Done, "no replicas"},
+		"healthy": {poll, []change{answered, healthyOn(d)}, action.Done, "pinned and healthy"},
+		"no replicas": {poll, []change{
+			answered, healthyOn(d), workload(v1alpha1.WorkloadStatus{Digest: d, Phase: v1alpha1.PhaseHealthy}),
+		}, action.Done, "no replicas"},
 		"failed":                         {poll, []change{taken, workload(ownFailure)}, action.Failed, "a pod crashes"},
 		"healing an earlier failure":     {poll, []change{taken, workload(failure)}, action.Waiting, "Delivering"},
 		"pre-pulling after a failure":    {poll, []change{taken, workload(pulling)}, action.Waiting, "Delivering"},
@@ -62,11 +69,16 @@ func TestAGoalIsJudgedFromStatus(t *testing.T) {
 		"waiting for a person":           {poll, []change{found, waiting("approval", d)}, action.Failed, "approval"},
 		"in a pull request":              {poll, []change{taken, proposed(false)}, action.Failed, "pulls/7"},
 		"in one that merges by itself":   {poll, []change{taken, proposed(true)}, action.Waiting, "pulls/7"},
-		"failed look-up":                 {poll, []change{answered, broken(v1alpha1.ConditionResolved, v1alpha1.ReasonTagNotFound)}, action.Failed, "TagNotFound"},
-		"invalid spec":                   {poll, []change{broken(v1alpha1.ConditionResolved, v1alpha1.ReasonInvalidSpec)}, action.Failed, "InvalidSpec"},
-		"refused push":                   {poll, []change{taken, proposed(true), broken(v1alpha1.ConditionGitSynced, v1alpha1.ReasonPushRefused)}, action.Troubled, "PushRefused"},
-		"deleted from the registry":      {poll, []change{answered, missing(c)}, action.Failed, "push it again"},
-		"suspended meanwhile":            {poll, []change{suspended}, action.Failed, "imagetrack resume"},
+		"failed look-up": {
+			poll, []change{answered, broken(v1alpha1.ConditionResolved, v1alpha1.ReasonTagNotFound)}, action.Failed, "TagNotFound",
+		},
+		"invalid spec": {
+			poll, []change{broken(v1alpha1.ConditionResolved, v1alpha1.ReasonInvalidSpec)}, action.Failed, "InvalidSpec",
+		},
+		"refused push": {poll, []change{taken, proposed(true), broken(v1alpha1.ConditionGitSynced,
+			v1alpha1.ReasonPushRefused)}, action.Troubled, "PushRefused"},
+		"deleted from the registry": {poll, []change{answered, missing(c)}, action.Failed, "push it again"},
+		"suspended meanwhile":       {poll, []change{suspended}, action.Failed, "imagetrack resume"},
 
 		"approval unread":          {approve, nil, action.Unanswered, ""},
 		"approved, at a next gate": {approve, []change{found, waiting("windows", d)}, action.Done, "windows"},
@@ -76,12 +88,15 @@ func TestAGoalIsJudgedFromStatus(t *testing.T) {
 		"returned":           {rollback, []change{answered, rejected(c), healthyOn(b)}, action.Done, string(b)},
 		"returned elsewhere": {rollback, []change{answered, rejected(c), healthyOn(a)}, action.Failed, "went to " + a.Short()},
 		"hold blocked": {
-			action.Rollback("", true), []change{answered, func(track *v1alpha1.ImageTrack) { track.Status.HoldBlocked = "unsigned" }}, action.Troubled, "unsigned",
+			action.Rollback("", true), []change{answered, func(track *v1alpha1.ImageTrack) { track.Status.HoldBlocked = "unsigned" }},
+			action.Troubled, "unsigned",
 		},
 
 		"suspension unread": {action.Suspend, []change{func(track *v1alpha1.ImageTrack) { track.Generation++ }}, action.Unanswered, ""},
 		"suspended":         {action.Suspend, nil, action.Done, "Suspended"},
-		"suspension undone": {action.Suspend, []change{func(track *v1alpha1.ImageTrack) { track.Spec.Suspend = false }}, action.Failed, "unset"},
+		"suspension undone": {
+			action.Suspend, []change{func(track *v1alpha1.ImageTrack) { track.Spec.Suspend = false }}, action.Failed, "unset",
+		},
 		"resumed at a gate": {action.Resume, []change{found, waiting("approval", d)}, action.Done, string(c)},
 	} {
 		t.Run(name, func(t *testing.T) {

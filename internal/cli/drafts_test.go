@@ -57,8 +57,9 @@ func TestMigrateReadsANamedFileWhateverItsNameOrKind(t *testing.T) {
 
 func TestInitDraftsATrackForEachImageOfACheckout(t *testing.T) {
 	t.Chdir(folder(t, lab.Files{
-		"apps/a.yaml": "- image: " + pinned + "\n- image: " + app + "\n- image: nginx:1.27.1\n- image: nginx:stable\n- image: redis@" + digest + "\n",
-		"other.yaml":  "image: other:1\n",
+		"apps/a.yaml": "- image: " + pinned + "\n- image: " + app + "\n- image: nginx:1.27.1\n- image: nginx:stable\n- image: redis@" +
+			digest + "\n",
+		"other.yaml": "image: other:1\n",
 	}))
 	lab.Git(t, ".", "init", "--initial-branch", "trunk")
 	run(t, "init").expect(t, 0, "pass --git-url")
@@ -77,9 +78,13 @@ func TestInitDraftsATrackForEachImageOfACheckout(t *testing.T) {
 	for _, track := range list.Items {
 		got[track.Namespace+"/"+track.Name] = track.Spec
 	}
-	git := &v1alpha1.Git{URL: "https://git.example.com/team/deploy.git", Branch: "trunk", Paths: []string{"apps"}, SecretRef: &v1alpha1.SecretRef{Name: "git-auth"}}
+	git := &v1alpha1.Git{
+		URL: "https://git.example.com/team/deploy.git", Branch: "trunk", Paths: []string{"apps"},
+		SecretRef: &v1alpha1.SecretRef{Name: "git-auth"},
+	}
 	want := map[string]v1alpha1.ImageTrackSpec{
-		"dev/app": {Image: app, Git: git}, "dev/nginx-1-27-1": {Image: "nginx:1.27.1", Git: git}, "dev/nginx-stable": {Image: "nginx:stable", Git: git},
+		"dev/app": {Image: app, Git: git}, "dev/nginx-1-27-1": {Image: "nginx:1.27.1", Git: git},
+		"dev/nginx-stable": {Image: "nginx:stable", Git: git},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

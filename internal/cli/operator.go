@@ -50,7 +50,8 @@ func operatorCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&loading.ExplicitPath, "kubeconfig", "", "Path to a kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	flags.StringVar(&loading.ExplicitPath, "kubeconfig", "",
+		"Path to a kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
 	flags.StringVar(&overrides.CurrentContext, "context", "", "The kubeconfig context to use")
 	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", ":8080", "Address for Prometheus metrics; 0 turns them off")
 	flags.StringVar(&options.ProbeAddress, "health-probe-bind-address", ":8081", "Address for /healthz and /readyz; 0 turns them off")
@@ -58,10 +59,13 @@ func operatorCommand() *cobra.Command {
 	flags.StringVar(&options.ReceiverAddress, "receiver-bind-address", "0", "Address for push webhooks; 0 turns them off")
 	flags.StringVar(&options.ReceiverSecretFile, "receiver-secret-file", "", "File with the secret that push webhooks must present")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "Work only while holding a lease, so that several replicas can run")
-	flags.StringVar(&options.LeaderElectionNamespace, "leader-election-namespace", "", "Namespace of the lease (default: the pod's, or the context's)")
-	flags.StringSliceVar(&options.WatchNamespaces, "watch-namespaces", nil, "Serve only these namespaces, for which namespaced Roles suffice (default: all)")
+	flags.StringVar(&options.LeaderElectionNamespace, "leader-election-namespace", "",
+		"Namespace of the lease (default: the pod's, or the context's)")
+	flags.StringSliceVar(&options.WatchNamespaces, "watch-namespaces", nil,
+		"Serve only these namespaces, for which namespaced Roles suffice (default: all)")
 	flags.StringVar(&options.WatchLabelSelector, "watch-label-selector", "", "Serve only the ImageTracks with these labels, as one shard")
-	flags.StringSliceVar(&options.AllowedHosts, "allowed-hosts", nil, "Reach only these registries, Git servers and forges: HOST, HOST:PORT or *.DOMAIN (default: all)")
+	flags.StringSliceVar(&options.AllowedHosts, "allowed-hosts", nil,
+		"Reach only these registries, Git servers and forges: HOST, HOST:PORT or *.DOMAIN (default: all)")
 	flags.BoolVar(&options.CloudAuth, "cloud-auth", false, "Lend the operator's cloud identity to tracks that set registry.provider")
 	flags.StringVar(&options.CacheDir, "cache-dir", "", "Folder for Git clones (default: a temporary one)")
 	flags.StringVar(&level, "log-level", "info", "Least severe level to log: debug, info or error")

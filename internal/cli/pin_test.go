@@ -36,7 +36,8 @@ func run(tb testing.TB, args ...string) result {
 func runAs(tb testing.TB, program, input string, args ...string) result {
 	tb.Helper()
 	var out, err strings.Builder
-	status := cli.Main(tb.Context(), "test", append([]string{program}, args...), cli.Streams{In: strings.NewReader(input), Out: &out, Err: &err})
+	status := cli.Main(tb.Context(), "test", append([]string{program}, args...),
+		cli.Streams{In: strings.NewReader(input), Out: &out, Err: &err})
 	return result{status, out.String(), err.String()}
 }
 
@@ -162,7 +163,8 @@ func TestPinLooksEachImageUpOnceAndOutlivesAFailure(t *testing.T) {
 	registry := lab.StartRegistry(t, lab.RegistryOptions{Username: "ci", Password: "secret"})
 	web, api := registry.Push("web:dev", lab.Image{}), registry.Push("api:1", lab.Image{Platforms: []string{"linux/amd64", "linux/arm64"}})
 	list := func(refs ...string) string { return "- image: " + strings.Join(refs, "\n- image: ") + "\n" }
-	t.Chdir(folder(t, lab.Files{"a.yaml": list(registry.Ref("web:dev"), registry.Ref("gone:1"), registry.Pinned("api:1", web), registry.Ref("web:dev"))}))
+	t.Chdir(folder(t,
+		lab.Files{"a.yaml": list(registry.Ref("web:dev"), registry.Ref("gone:1"), registry.Pinned("api:1", web), registry.Ref("web:dev"))}))
 
 	t.Setenv("DOCKER_CONFIG", folder(t, lab.Files{"config.json": "{}"}))
 	run(t, "pin").expect(t, 2, "--insecure")
@@ -185,7 +187,8 @@ func TestPinLooksEachImageUpOnceAndOutlivesAFailure(t *testing.T) {
 	if diff := cmp.Diff(want, report.Changes); diff != "" || len(report.Errors) != 1 || report.Errors[0].Line != 2 {
 		t.Errorf("errors %v, changes (-want +got):\n%s", report.Errors, diff)
 	}
-	expectFiles(t, ".", lab.Files{"a.yaml": list(registry.Pinned("web:dev", web), registry.Ref("gone:1"), registry.Pinned("api:1", api), registry.Pinned("web:dev", web))})
+	expectFiles(t, ".", lab.Files{"a.yaml": list(registry.Pinned("web:dev", web), registry.Ref("gone:1"),
+		registry.Pinned("api:1", api), registry.Pinned("web:dev", web))})
 	answered := 0
 	for _, request := range registry.Requests() {
 		if strings.Contains(request.URI, "/web/manifests/") && request.Status == http.StatusOK {

@@ -1,4 +1,5 @@
-// Package cli holds the commands of the imagetrack binary.
+// Package cli holds the tree of commands of the imagetrack binary. Each family of
+// commands has a subpackage.
 package cli
 
 import (
@@ -11,6 +12,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"imagetrack.dev/imagetrack/internal/cli/act"
+	"imagetrack.dev/imagetrack/internal/cli/cluster"
+	"imagetrack.dev/imagetrack/internal/cli/output"
+	"imagetrack.dev/imagetrack/internal/cli/see"
+	"imagetrack.dev/imagetrack/internal/cli/start"
 )
 
 // Streams are a command's standard streams.
@@ -18,21 +25,6 @@ type Streams struct {
 	In       io.Reader
 	Out, Err io.Writer
 }
-
-// exitError ends the process with a status of its own. Without err it prints nothing.
-type exitError struct {
-	status int
-	err    error
-}
-
-func (e exitError) Error() string {
-	if e.err == nil {
-		return fmt.Sprintf("exit status %d", e.status)
-	}
-	return e.err.Error()
-}
-
-func (e exitError) Unwrap() error { return e.err }
 
 // Main runs a command line, program name included, and returns the exit status:
 // 2 for an error, unless the command chooses another.
@@ -55,11 +47,12 @@ func Main(ctx context.Context, version string, args []string, streams Streams) i
 	if err == nil {
 		return 0
 	}
-	exit := exitError{status: 2, err: err}
-	if errors.As(err, &exit); exit.err != nil {
-		_, _ = fmt.Fprintln(streams.Err, "error:", withClusterRemedy(err))
+	exit := output.ExitError{Status: 2, Err: err}
+	errors.As(err, &exit)
+	if exit.Err != nil {
+		_, _ = fmt.Fprintln(streams.Err, "error:", cluster.WithRemedy(err))
 	}
-	return exit.status
+	return exit.Status
 }
 
 // NewRoot returns the tree of commands.
@@ -82,13 +75,13 @@ a terminal, and never while NO_COLOR is set.`,
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, command.CommandPath())
 	})
-	addGroup(root, "Start", pinCommand(), initCommand(), migrateCommand(), operatorCommand())
-	addGroup(root, "See", statusCommand(), historyCommand(), doctorCommand())
-	addGroup(root, "Act", reconcileCommand(), approveCommand(), rollbackCommand(), suspendCommand(), resumeCommand(), releaseCommand())
+	addGroup(root, "Start", append(start.Commands(), operatorCommand()))
+	addGroup(root, "See", see.Commands())
+	addGroup(root, "Act", act.Commands())
 	return root
 }
 
-func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 	for _, command := range commands {
 		command.GroupID = title

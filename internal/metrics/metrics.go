@@ -48,7 +48,8 @@ func New(list func() []v1alpha1.ImageTrack) *Metrics {
 		polls:      counter("imagetrack_registry_polls_total", "Look-ups sent to a registry.", "host"),
 		pollErrors: counter("imagetrack_registry_poll_errors_total", "Look-ups that failed.", "host"),
 		pushes:     counter("imagetrack_git_pushes_total", "Pushes to Git repositories.", "result", PushSucceeded, PushRaced, PushFailed),
-		rollouts:   counter("imagetrack_rollouts_total", "Rollouts that ended.", "outcome", string(v1alpha1.OutcomeHealthy), string(v1alpha1.OutcomeFailed)),
+		rollouts: counter("imagetrack_rollouts_total", "Rollouts that ended.", "outcome",
+			string(v1alpha1.OutcomeHealthy), string(v1alpha1.OutcomeFailed)),
 		lastPoll: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "imagetrack_registry_last_success_timestamp_seconds", Help: "When a look-up last succeeded.",
 		}, []string{"host"}),

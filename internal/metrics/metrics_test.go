@@ -18,7 +18,8 @@ func TestHostLabelsAreBounded(t *testing.T) {
 	for i := range 3 * maxHosts {
 		m.Poll(fmt.Sprintf("host-%d", i), errors.New("down"))
 	}
-	if series, other := testutil.CollectAndCount(m.polls), testutil.ToFloat64(m.pollErrors.WithLabelValues("other")); series != maxHosts+1 || other != 2*maxHosts {
+	series, other := testutil.CollectAndCount(m.polls), testutil.ToFloat64(m.pollErrors.WithLabelValues("other"))
+	if series != maxHosts+1 || other != 2*maxHosts {
 		t.Errorf("%d series, %v errors of other hosts", series, other)
 	}
 }
@@ -26,9 +27,11 @@ func TestHostLabelsAreBounded(t *testing.T) {
 func TestTracksAndTheirChangesAreCounted(t *testing.T) {
 	var before, after v1alpha1.ImageTrack
 	after.Status = v1alpha1.ImageTrackStatus{
-		History:    []v1alpha1.HistoryEntry{{Digest: "sha256:a", Outcome: v1alpha1.OutcomeFailed}},
-		Missing:    []v1alpha1.Digest{"sha256:a"},
-		Conditions: []metav1.Condition{{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonRolloutFailed}},
+		History: []v1alpha1.HistoryEntry{{Digest: "sha256:a", Outcome: v1alpha1.OutcomeFailed}},
+		Missing: []v1alpha1.Digest{"sha256:a"},
+		Conditions: []metav1.Condition{
+			{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonRolloutFailed},
+		},
 	}
 	m := New(func() []v1alpha1.ImageTrack { return []v1alpha1.ImageTrack{before, after} })
 	m.Transition(&before, &after, time.Now())

@@ -1,4 +1,5 @@
-package cli
+// Package see holds the commands that only read: status, history and doctor.
+package see
 
 import (
 	"cmp"
@@ -13,6 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/cli/cluster"
+	"imagetrack.dev/imagetrack/internal/cli/output"
 	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 	"imagetrack.dev/imagetrack/internal/workload"
@@ -20,10 +23,15 @@ import (
 
 const watchPeriod = time.Second
 
+// Commands returns the family.
+func Commands() []*cobra.Command {
+	return []*cobra.Command{statusCommand(), historyCommand(), doctorCommand()}
+}
+
 type statusFlags struct {
-	clusterFlags
+	cluster.Flags
 	watch  bool
-	output outputFormat
+	format output.Format
 }
 
 func statusCommand() *cobra.Command {
@@ -36,26 +44,23 @@ func statusCommand() *cobra.Command {
 
   # Follow a rollout
   imagetrack status dashboard --watch`,
-		Args:              arguments(0, 1),
-		ValidArgsFunction: f.completeTracks,
-		RunE:              f.run,
+		Args:              output.Arguments(0, 1),
+		ValidArgsFunction: f.CompleteTracks,
+		RunE:              f.Connected(f.run),
 	}
-	f.addTo(command)
-	f.addAllNamespaces(command)
-	f.output.addTo(command)
+	f.AddTo(command)
+	f.AddAllNamespaces(command)
+	f.format.AddTo(command)
 	command.Flags().BoolVarP(&f.watch, "watch", "w", false, "Keep showing changes until interrupted")
 	return command
 }
 
 // A view prints what was read, with ages as of now.
-type view func(p printer, now time.Time) error
+type view func(p output.Printer, now time.Time) error
 
-func (f *statusFlags) run(command *cobra.Command, args []string) error {
-	c, err := f.connect()
-	if err != nil {
-		return err
-	}
-	ctx, out := command.Context(), newPrinter(command.OutOrStdout())
+func (f *statusFlags) run(command *cobra.Command, c *cluster.Client, args []string) error {
+	ctx := command.Context()
+	out, _ := output.Printers(command)
 	read := func() (view, error) {
 		if len(args) == 1 {
 			return f.readOne(ctx, c, args[0])
@@ -73,14 +78,14 @@ func (f *statusFlags) run(command *cobra.Command, args []string) error {
 }
 
 // follow redraws a terminal, and appends each changed view to anything else.
-func (f *statusFlags) follow(ctx context.Context, out printer, show view, read func() (view, error)) (err error) {
-	layout := map[outputFormat]string{"": "%s\n", "json": "%s", "yaml": "---\n%s"}[f.output]
+func (f *statusFlags) follow(ctx context.Context, out output.Printer, show view, read func() (view, error)) (err error) {
+	layout := map[output.Format]string{"": "%s\n", "json": "%s", "yaml": "---\n%s"}[f.format]
 	for start, last := time.Now(), ""; err == nil && ctx.Err() == nil; show, err = read() {
 		// Ages that merely grow are no change.
-		if frame := render(out, show, start); out.terminal && f.output == "" {
-			out.printf("\x1b[H\x1b[J%s", render(out, show, time.Now()))
+		if frame := render(out, show, start); out.Terminal && f.format == "" {
+			out.Printf("\x1b[H\x1b[J%s", render(out, show, time.Now()))
 		} else if frame != last {
-			out.printf(layout, render(out, show, time.Now()))
+			out.Printf(layout, render(out, show, time.Now()))
 			last = frame
 		}
 		select {
@@ -94,55 +99,39 @@ func (f *statusFlags) follow(ctx context.Context, out printer, show view, read f
 	return err
 }
 
-func render(like printer, show view, now time.Time) string {
+func render(like output.Printer, show view, now time.Time) string {
 	var text strings.Builder
-	like.out = &text
+	like.Writer = &text
 	_ = show(like, now) // Only writing can fail, and a builder does not.
 	return text.String()
 }
 
-// printable is a track as kubectl get shows it.
-func printable(track *v1alpha1.ImageTrack) *v1alpha1.ImageTrack {
-	track.ManagedFields = nil
-	track.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kindTrack))
-	return track
-}
-
-// trackList is a list that kubectl apply reads.
-func trackList(tracks []v1alpha1.ImageTrack) *v1alpha1.ImageTrackList {
-	list := &v1alpha1.ImageTrackList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "List"}, Items: []v1alpha1.ImageTrack{}}
-	for i := range tracks {
-		list.Items = append(list.Items, *printable(&tracks[i]))
-	}
-	return list
-}
-
-func (f *statusFlags) readAll(ctx context.Context, c *cluster) (view, error) {
-	tracks, err := c.tracks(ctx)
-	return func(p printer, now time.Time) error {
+func (f *statusFlags) readAll(ctx context.Context, c *cluster.Client) (view, error) {
+	tracks, err := c.Tracks(ctx)
+	return func(p output.Printer, now time.Time) error {
 		switch {
-		case f.output != "":
-			return encode(p.out, f.output, trackList(tracks))
+		case f.format != "":
+			return output.Encode(p.Writer, f.format, cluster.TrackList(tracks))
 		case len(tracks) == 0:
-			p.printf("No tracks in %s: imagetrack init drafts some.\n", c.where())
+			p.Printf("No tracks in %s: imagetrack init drafts some.\n", c.Where())
 		default:
-			p.table(trackRows(tracks, f.allNamespaces, now))
+			p.Table(trackRows(tracks, f.AllNamespaces, now))
 		}
 		return nil
 	}, err
 }
 
-func trackRows(tracks []v1alpha1.ImageTrack, withNamespace bool, now time.Time) [][]cell {
-	rows := [][]cell{cells("NAMESPACE", "NAME", "IMAGE", "PIN", "SINCE", "READY", "UP-TO-DATE", "MESSAGE")}
+func trackRows(tracks []v1alpha1.ImageTrack, withNamespace bool, now time.Time) [][]output.Cell {
+	rows := [][]output.Cell{output.Cells("NAMESPACE", "NAME", "IMAGE", "PIN", "SINCE", "READY", "UP-TO-DATE", "MESSAGE")}
 	for i := range tracks {
 		track := &tracks[i]
-		row := cells(track.Namespace, track.Name, track.Spec.Image, "-", "-")
+		row := output.Cells(track.Namespace, track.Name, track.Spec.Image, "-", "-")
 		if pin := track.Status.Pin; pin != nil {
-			row[3].text, row[4].text = pin.Digest.Short(), age(pin.Since, now)
+			row[3].Text, row[4].Text = pin.Digest.Short(), age(pin.Since, now)
 		}
 		ready, message := conditionCell(track, v1alpha1.ConditionReady)
 		upToDate, _ := conditionCell(track, v1alpha1.ConditionUpToDate)
-		rows = append(rows, append(row, ready, upToDate, cell{text: plaintext.Line(message, 120)}))
+		rows = append(rows, append(row, ready, upToDate, output.Cell{Text: plaintext.Line(message, 120)}))
 	}
 	for i := range rows {
 		if !withNamespace {
@@ -152,17 +141,17 @@ func trackRows(tracks []v1alpha1.ImageTrack, withNamespace bool, now time.Time) 
 	return rows
 }
 
-func conditionCell(track *v1alpha1.ImageTrack, kind string) (cell, string) {
+func conditionCell(track *v1alpha1.ImageTrack, kind string) (output.Cell, string) {
 	c := ledger.Condition(track, kind)
 	switch {
 	case c == nil || !ledger.Observed(track):
-		return cell{"Unknown", yellow}, "The operator has not seen this spec yet"
+		return output.Yellow.In("Unknown"), "The operator has not seen this spec yet"
 	case c.Status == metav1.ConditionTrue:
-		return cell{"True", green}, c.Message
+		return output.Green.In("True"), c.Message
 	case kind == v1alpha1.ConditionReady && c.Reason != v1alpha1.ReasonProgressing:
-		return cell{"False", red}, c.Message
+		return output.Red.In("False"), c.Message
 	default:
-		return cell{"False", yellow}, c.Message
+		return output.Yellow.In("False"), c.Message
 	}
 }
 
@@ -170,10 +159,12 @@ func age(since metav1.Time, now time.Time) string {
 	return duration.HumanDuration(max(now.Sub(since.Time), 0))
 }
 
-func (f *statusFlags) readOne(ctx context.Context, c *cluster, name string) (view, error) {
-	track, err := c.track(ctx, name)
-	if err != nil || f.output != "" {
-		return func(p printer, _ time.Time) error { return encode(p.out, f.output, printable(track)) }, err
+func (f *statusFlags) readOne(ctx context.Context, c *cluster.Client, name string) (view, error) {
+	track, err := c.Track(ctx, name)
+	if err != nil || f.format != "" {
+		return func(p output.Printer, _ time.Time) error {
+			return output.Encode(p.Writer, f.format, cluster.Printable(track))
+		}, err
 	}
 	detail := trackDetail{track: track}
 	for _, w := range track.Status.Workloads {
@@ -185,7 +176,7 @@ func (f *statusFlags) readOne(ctx context.Context, c *cluster, name string) (vie
 		}
 		detail.workloads = append(detail.workloads, found)
 	}
-	return func(p printer, now time.Time) error {
+	return func(p output.Printer, now time.Time) error {
 		detail.print(p, now)
 		return nil
 	}, nil

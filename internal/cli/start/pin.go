@@ -1,4 +1,5 @@
-package cli
+// Package start holds the commands with which a user begins: pin, init and migrate.
+package start
 
 import (
 	"cmp"
@@ -11,14 +12,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"imagetrack.dev/imagetrack/gitops/edit"
+	"imagetrack.dev/imagetrack/internal/cli/output"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/pinning"
 )
 
+// Commands returns the family.
+func Commands() []*cobra.Command {
+	return []*cobra.Command{pinCommand(), initCommand(), migrateCommand()}
+}
+
 type pinFlags struct {
 	set, images           []string
 	check, diff, insecure bool
-	output                outputFormat
+	format                output.Format
 }
 
 func pinCommand() *cobra.Command {
@@ -51,7 +58,7 @@ matching place that could not be edited.`,
 	flags.BoolVar(&f.check, "check", false, "Write nothing, and exit with 1 if something would change")
 	flags.BoolVar(&f.diff, "diff", false, "Write nothing, and print a unified diff")
 	flags.BoolVar(&f.insecure, "insecure", false, "Allow plain HTTP to registries")
-	f.output.addTo(command)
+	f.format.AddTo(command)
 	return command
 }
 
@@ -60,18 +67,18 @@ func (f *pinFlags) run(command *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	out, notes := newPrinter(command.OutOrStdout()), newPrinter(command.ErrOrStderr())
+	out, notes := output.Printers(command)
 	options.Progress = func(done, total int) {
-		if notes.terminal {
-			notes.printf("\rLooking up images: %d of %d", done, total)
+		if notes.Terminal {
+			notes.Printf("\rLooking up images: %d of %d", done, total)
 		}
 	}
 	report := pinning.Run(command.Context(), options)
-	if notes.terminal {
-		notes.printf("\r\x1b[K")
+	if notes.Terminal {
+		notes.Printf("\r\x1b[K")
 	}
-	if f.output != "" {
-		if err := encode(out.out, f.output, report); err != nil {
+	if f.format != "" {
+		if err := output.Encode(out.Writer, f.format, report); err != nil {
 			return err
 		}
 	} else {
@@ -80,9 +87,9 @@ func (f *pinFlags) run(command *cobra.Command, paths []string) error {
 	}
 	switch {
 	case len(report.Errors)+len(report.Skipped) > 0:
-		return exitError{status: 2}
+		return output.ExitError{Status: 2}
 	case f.check && len(report.Changes) > 0:
-		return exitError{status: 1}
+		return output.ExitError{Status: 1}
 	default:
 		return nil
 	}
@@ -121,52 +128,53 @@ func (f *pinFlags) options(paths []string) (pinning.Options, error) {
 	return o, nil
 }
 
-func (f *pinFlags) print(out printer, report pinning.Report) {
+func (f *pinFlags) print(out output.Printer, report pinning.Report) {
 	if f.diff {
 		for line := range strings.Lines(report.Diff) {
-			out.printf("%s\n", out.paint(map[byte]colour{'+': green, '-': red}[line[0]], strings.TrimSuffix(line, "\n")))
+			out.Printf("%s\n",
+				out.Paint(map[byte]output.Colour{'+': output.Green, '-': output.Red}[line[0]], strings.TrimSuffix(line, "\n")))
 		}
 		return
 	}
 	spell := func(d image.Digest) string {
-		if out.terminal {
+		if out.Terminal {
 			return d.Short()
 		}
 		return string(d)
 	}
-	var rows [][]cell
+	var rows [][]output.Cell
 	for _, c := range report.Changes {
-		row := cells(fmt.Sprintf("%s:%d", c.File, c.Line), c.Image, cmp.Or(spell(c.OldDigest), "unpinned"))
-		rows = append(rows, append(row, cell{"-> " + spell(c.NewDigest), green}))
+		row := output.Cells(fmt.Sprintf("%s:%d", c.File, c.Line), c.Image, cmp.Or(spell(c.OldDigest), "unpinned"))
+		rows = append(rows, append(row, output.Green.In("-> "+spell(c.NewDigest))))
 	}
-	out.table(rows)
+	out.Table(rows)
 }
 
-func (f *pinFlags) printNotes(notes printer, report pinning.Report, paths []string) {
+func (f *pinFlags) printNotes(notes output.Printer, report pinning.Report, paths []string) {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() && !edit.Handles(filepath.ToSlash(path)) {
-			notes.printf("note: %s is not read: by its name it is no YAML, JSON, Helm template or Dockerfile\n", path)
+			notes.Printf("note: %s is not read: by its name it is no YAML, JSON, Helm template or Dockerfile\n", path)
 		}
 	}
 	for _, ref := range report.Unmatched {
-		notes.printf("note: no file refers to %s\n", ref)
+		notes.Printf("note: no file refers to %s\n", ref)
 	}
 	for _, p := range report.Skipped {
-		notes.printf("%s %s:%d: %s\n", notes.paint(yellow, "warning:"), p.File, p.Line, p.Message)
+		notes.Warnf("%s:%d: %s", p.File, p.Line, p.Message)
 	}
 	for _, p := range report.Errors {
 		if p.File != "" {
 			p.Message = fmt.Sprintf("%s:%d: %s: %s", p.File, p.Line, p.Image, p.Message)
 		}
-		notes.printf("%s %s\n", notes.paint(red, "error:"), p.Message)
+		notes.Printf("%s %s\n", notes.Paint(output.Red, "error:"), p.Message)
 	}
 	files := len(slices.CompactFunc(slices.Clone(report.Changes), func(a, b pinning.Change) bool { return a.File == b.File }))
 	switch {
 	case files == 0:
-		notes.printf("No file changed.\n")
+		notes.Printf("No file changed.\n")
 	case f.check || f.diff:
-		notes.printf("Would pin %s in %s.\n", counted(len(report.Changes), "reference"), counted(files, "file"))
+		notes.Printf("Would pin %s in %s.\n", output.Counted(len(report.Changes), "reference"), output.Counted(files, "file"))
 	default:
-		notes.printf("Pinned %s in %s.\n", counted(len(report.Changes), "reference"), counted(files, "file"))
+		notes.Printf("Pinned %s in %s.\n", output.Counted(len(report.Changes), "reference"), output.Counted(files, "file"))
 	}
 }

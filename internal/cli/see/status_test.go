@@ -1,4 +1,4 @@
-package cli
+package see
 
 import (
 	"strings"
@@ -9,10 +9,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/cli/output"
 )
 
 func TestStatusShowsGatesGitAndThePullRequestInOrder(t *testing.T) {
-	digests := strings.NewReplacer("AAA", "sha256:"+strings.Repeat("a", 64), "BBB", "sha256:"+strings.Repeat("b", 64), "CCC", "sha256:"+strings.Repeat("c", 64))
+	digests := strings.NewReplacer("AAA", "sha256:"+strings.Repeat("a", 64), "BBB", "sha256:"+strings.Repeat("b", 64),
+		"CCC", "sha256:"+strings.Repeat("c", 64))
 	var track v1alpha1.ImageTrack
 	if err := yaml.UnmarshalStrict([]byte(digests.Replace(`
 metadata: {namespace: prod, name: web}
@@ -35,7 +37,7 @@ status:
 		t.Fatal(err)
 	}
 	var got strings.Builder
-	trackDetail{track: &track}.print(newPrinter(&got), time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC))
+	trackDetail{track: &track}.print(output.Printer{Writer: &got}, time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC))
 	want := digests.Replace(`Track          prod/web follows app:dev
 Ready          True: Pinned
 Registry       dev is cccccccccccc, first seen 5m ago

@@ -1,4 +1,5 @@
-package cli
+// Package act holds the commands that change a track or a workload, and wait for the outcome.
+package act
 
 import (
 	"time"
@@ -6,7 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"imagetrack.dev/imagetrack/internal/action"
+	"imagetrack.dev/imagetrack/internal/cli/output"
 )
+
+// Commands returns the family.
+func Commands() []*cobra.Command {
+	return []*cobra.Command{reconcileCommand(), approveCommand(), rollbackCommand(), suspendCommand(), resumeCommand(), releaseCommand()}
+}
 
 func reconcileCommand() *cobra.Command {
 	var f actFlags
@@ -19,7 +26,7 @@ overtaken, waits for a person or takes longer than --timeout, and if a fault suc
 as a refused push lasts for 20 seconds.`,
 		Example: `  # End a CI job once the image that it pushed is running
   imagetrack reconcile dashboard -n dev --timeout 10m`,
-		Args: arguments(1, 1),
+		Args: output.Arguments(1, 1),
 	}, func([]string) action.Action { return action.Reconcile(time.Now().UTC().Format(time.RFC3339Nano)) })
 }
 
@@ -36,13 +43,13 @@ may be left out while only one digest waits for approval.`,
 
   # Try a rejected digest again
   imagetrack approve dashboard 9f2c41d79f2c`,
-		Args: arguments(1, 2),
+		Args: output.Arguments(1, 2),
 	}, func(args []string) action.Action { return action.Approve(append(args, "")[1]) })
 	command.ValidArgsFunction = func(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) == 0 {
-			return f.completeTracks(command, args, typed)
+			return f.CompleteTracks(command, args, typed)
 		}
-		return f.completeDigests(command, args, typed)
+		return f.CompleteDigests(command, args, typed)
 	}
 	return command
 }
@@ -63,11 +70,11 @@ unless --hold keeps the track where it is until resume.`,
   # Go further back, and stay there
   imagetrack history dashboard
   imagetrack rollback dashboard --to 0b7e55aa0b7e --hold`,
-		Args: arguments(1, 1),
+		Args: output.Arguments(1, 1),
 	}, func([]string) action.Action { return action.Rollback(to, hold) })
 	command.Flags().StringVar(&to, "to", "", "The `DIGEST` to return to, or its first digits (default: the last good pin)")
 	command.Flags().BoolVar(&hold, "hold", false, "Stay there, whatever the tag says, until resume")
-	_ = command.RegisterFlagCompletionFunc("to", f.completeDigests)
+	_ = command.RegisterFlagCompletionFunc("to", f.CompleteDigests)
 	return command
 }
 
@@ -79,7 +86,7 @@ func suspendCommand() *cobra.Command {
 		Long: `Stop a track until resume. The suspension survives Flux or Argo CD applying the
 track again, unless its manifest declares spec.suspend.`,
 		Example: `  imagetrack suspend dashboard -n prod`,
-		Args:    arguments(1, 1),
+		Args:    output.Arguments(1, 1),
 	}, func([]string) action.Action { return action.Suspend })
 }
 
@@ -90,6 +97,6 @@ func resumeCommand() *cobra.Command {
 		Short:   "End a suspension or a hold",
 		Long:    `End a suspension or a hold, and wait until the track's pin is healthy.`,
 		Example: `  imagetrack resume dashboard -n prod`,
-		Args:    arguments(1, 1),
+		Args:    output.Arguments(1, 1),
 	}, func([]string) action.Action { return action.Resume })
 }

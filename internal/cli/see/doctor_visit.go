@@ -1,4 +1,4 @@
-package cli
+package see
 
 import (
 	"context"
@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/cli/cluster"
+	"imagetrack.dev/imagetrack/internal/cli/output"
 	"imagetrack.dev/imagetrack/internal/doctor"
 	"imagetrack.dev/imagetrack/internal/rollout"
 	"imagetrack.dev/imagetrack/internal/workload"
@@ -24,8 +26,8 @@ import (
 // visit gathers what the doctor looks at. Evidence that the user may not read is noted and done without.
 type visit struct {
 	doctorOutput
-	cluster *cluster
-	notes   printer
+	cluster *cluster.Client
+	notes   output.Printer
 	tracks  []v1alpha1.ImageTrack
 	events  map[types.UID][]corev1.Event
 	budgets policyv1.PodDisruptionBudgetList
@@ -35,8 +37,8 @@ type visit struct {
 
 func (v *visit) examine(ctx context.Context, kind, name string) error {
 	c := v.cluster
-	if name != "" && c.namespace == "" {
-		return errNameNeedsNamespace
+	if name != "" && c.Namespace == "" {
+		return cluster.ErrNameNeedsNamespace
 	}
 	workloads, tracks, err := v.subjects(ctx, kind, name)
 	if err != nil {
@@ -52,7 +54,7 @@ func (v *visit) examine(ctx context.Context, kind, name string) error {
 			return err
 		}
 		v.add(doctor.Examine(patient, time.Now()))
-		if name != "" && kind != kindTrack {
+		if name != "" && kind != cluster.KindTrack {
 			for _, track := range patient.Tracks {
 				tracks = append(tracks, *track)
 			}
@@ -65,35 +67,36 @@ func (v *visit) examine(ctx context.Context, kind, name string) error {
 }
 
 func (v *visit) add(findings []doctor.Finding) {
-	v.Examined, v.Findings = v.Examined+1, append(v.Findings, findings...)
+	v.Examined++
+	v.Findings = append(v.Findings, findings...)
 }
 
 // subjects returns what was asked about: everything, one workload or pod, or one track with its workloads.
-func (v *visit) subjects(ctx context.Context, kind, name string) ([]namedWorkload, []v1alpha1.ImageTrack, error) {
+func (v *visit) subjects(ctx context.Context, kind, name string) ([]cluster.Workload, []v1alpha1.ImageTrack, error) {
 	c := v.cluster
-	get := func(kind v1alpha1.WorkloadKind, name string) (namedWorkload, error) {
-		w := namedWorkload{kind, workload.New(kind)}
-		if kind == kindPod {
-			w.object = &corev1.Pod{}
+	get := func(kind v1alpha1.WorkloadKind, name string) (cluster.Workload, error) {
+		w := cluster.Workload{Kind: kind, Object: workload.New(kind)}
+		if kind == cluster.KindPod {
+			w.Object = &corev1.Pod{}
 		}
-		return w, c.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: name}, w.object)
+		return w, c.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: name}, w.Object)
 	}
 	if name == "" {
-		workloads, err := c.workloads(ctx, workload.Kinds()...)
+		workloads, err := c.Workloads(ctx, workload.Kinds()...)
 		return workloads, nil, err
 	}
-	if kind != kindTrack {
+	if kind != cluster.KindTrack {
 		w, err := get(v1alpha1.WorkloadKind(kind), name)
 		if err != nil {
-			return nil, nil, fmt.Errorf("in %s: %w", c.where(), err)
+			return nil, nil, fmt.Errorf("in %s: %w", c.Where(), err)
 		}
-		return []namedWorkload{w}, nil, nil
+		return []cluster.Workload{w}, nil, nil
 	}
-	track, err := c.track(ctx, name)
+	track, err := c.Track(ctx, name)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; for a workload, write KIND/NAME", err)
 	}
-	var workloads []namedWorkload
+	var workloads []cluster.Workload
 	for _, entry := range track.Status.Workloads {
 		if w, err := get(entry.Kind, entry.Name); err == nil {
 			workloads = append(workloads, w)
@@ -105,13 +108,15 @@ func (v *visit) subjects(ctx context.Context, kind, name string) ([]namedWorkloa
 }
 
 func (v *visit) gather(ctx context.Context) {
-	c, in := v.cluster, client.InNamespace(v.cluster.namespace)
+	c, in := v.cluster, client.InNamespace(v.cluster.Namespace)
 	var events corev1.EventList
-	var err error
-	v.tracks, err = c.tracks(ctx)
-	for _, err := range []error{err, c.List(ctx, &events, in, client.MatchingFields{"involvedObject.kind": kindPod}), c.List(ctx, &v.budgets, in)} {
-		if err != nil && !errors.Is(err, errNotInstalled) {
-			v.notes.printf("note: some evidence is missing: %v\n", err)
+	var tracksErr error
+	v.tracks, tracksErr = c.Tracks(ctx)
+	eventsErr := c.List(ctx, &events, in, client.MatchingFields{"involvedObject.kind": cluster.KindPod})
+	budgetsErr := c.List(ctx, &v.budgets, in)
+	for _, err := range []error{tracksErr, eventsErr, budgetsErr} {
+		if err != nil && !errors.Is(err, cluster.ErrNotInstalled) {
+			v.notes.Printf("note: some evidence is missing: %v\n", err)
 		}
 	}
 	v.events = map[types.UID][]corev1.Event{}
@@ -120,33 +125,36 @@ func (v *visit) gather(ctx context.Context) {
 	}
 }
 
-func (v *visit) patient(ctx context.Context, w namedWorkload) (*doctor.Workload, error) {
-	p := &doctor.Workload{Namespace: w.object.GetNamespace(), Kind: string(w.kind), Name: w.object.GetName(), Steered: workload.Steered(w.object)}
+func (v *visit) patient(ctx context.Context, w cluster.Workload) (*doctor.Workload, error) {
+	p := &doctor.Workload{
+		Namespace: w.Object.GetNamespace(), Kind: string(w.Kind), Name: w.Object.GetName(), Steered: workload.Steered(w.Object),
+	}
 	addPod := func(pod *corev1.Pod) {
 		p.Pods = append(p.Pods, doctor.Pod{Pod: pod.DeepCopy(), Events: v.events[pod.UID]})
 	}
-	if pod, isPod := w.object.(*corev1.Pod); isPod {
+	if pod, isPod := w.Object.(*corev1.Pod); isPod {
 		p.Containers = workload.Containers(&pod.Spec)
 		addPod(pod)
 		return p, nil
 	}
-	p.Containers = workload.Containers(&workload.Template(w.object).Spec)
-	p.Set, _ = w.object.(*appsv1.StatefulSet)
-	p.Budgets = slices.DeleteFunc(slices.Clone(v.budgets.Items), func(b policyv1.PodDisruptionBudget) bool { return b.Namespace != p.Namespace })
+	p.Containers = workload.Containers(&workload.Template(w.Object).Spec)
+	p.Set, _ = w.Object.(*appsv1.StatefulSet)
+	p.Budgets = slices.DeleteFunc(slices.Clone(v.budgets.Items),
+		func(b policyv1.PodDisruptionBudget) bool { return b.Namespace != p.Namespace })
 	for i := range v.tracks {
-		if track := &v.tracks[i]; track.Namespace == p.Namespace && rollout.Entry(track, w.kind, p.Name) != nil {
+		if track := &v.tracks[i]; track.Namespace == p.Namespace && rollout.Entry(track, w.Kind, p.Name) != nil {
 			p.Tracks = append(p.Tracks, track)
 		}
 	}
 	var err error
-	if p.Admitted, err = workload.DryRun(ctx, v.cluster, w.object); err != nil && !v.dryRunRefused {
+	if p.Admitted, err = workload.DryRun(ctx, v.cluster, w.Object); err != nil && !v.dryRunRefused {
 		v.dryRunRefused = true
-		v.notes.printf("note: admission is judged by the existing pods, after a refused %v\n", err)
+		v.notes.Printf("note: admission is judged by the existing pods, after a refused %v\n", err)
 	}
-	if w.kind == v1alpha1.KindCronJob {
-		return p, v.eachJobPod(ctx, w.object, addPod)
+	if w.Kind == v1alpha1.KindCronJob {
+		return p, v.eachJobPod(ctx, w.Object, addPod)
 	}
-	return p, workload.EachPod(ctx, v.cluster, w.object, addPod)
+	return p, workload.EachPod(ctx, v.cluster, w.Object, addPod)
 }
 
 // eachJobPod visits the pods of a CronJob's jobs.

@@ -1,22 +1,24 @@
-package cli
+package start
 
 import (
 	"github.com/spf13/cobra"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/cli/cluster"
+	"imagetrack.dev/imagetrack/internal/cli/output"
 	"imagetrack.dev/imagetrack/internal/scaffold"
 )
 
 // printDrafts writes the tracks to standard output, and all that needs attention
 // to standard error as well, since the tracks may go straight into kubectl.
-func printDrafts(command *cobra.Command, format outputFormat, set *scaffold.Set, none string) error {
-	out, notes := newPrinter(command.OutOrStdout()), newPrinter(command.ErrOrStderr())
+func printDrafts(command *cobra.Command, format output.Format, set *scaffold.Set, none string) error {
+	out, notes := output.Printers(command)
 	if format == "json" {
 		var tracks []v1alpha1.ImageTrack
 		for _, d := range set.Drafts {
 			tracks = append(tracks, d.Track)
 		}
-		if err := encode(out.out, format, trackList(tracks)); err != nil {
+		if err := output.Encode(out.Writer, format, cluster.TrackList(tracks)); err != nil {
 			return err
 		}
 	} else {
@@ -24,22 +26,22 @@ func printDrafts(command *cobra.Command, format outputFormat, set *scaffold.Set,
 		if err != nil {
 			return err
 		}
-		out.printf("%s", text)
+		out.Printf("%s", text)
 	}
-	if !out.terminal || format == "json" {
+	if !out.Terminal || format == "json" {
 		printNotes(notes, set.Drafts)
 	}
 	for _, why := range set.LeftOut {
-		notes.printf("%s %s\n", notes.paint(yellow, "no track:"), why)
+		notes.Printf("%s %s\n", notes.Paint(output.Yellow, "no track:"), why)
 	}
 	if len(set.Drafts)+len(set.LeftOut) == 0 {
-		notes.printf("%s\n", none)
+		notes.Printf("%s\n", none)
 	}
 	return nil
 }
 
 // printNotes prints each note once, with the tracks that it is about.
-func printNotes(p printer, drafts []*scaffold.Draft) {
+func printNotes(p output.Printer, drafts []*scaffold.Draft) {
 	var notes []string
 	about := map[string]string{}
 	for _, d := range drafts {
@@ -52,6 +54,6 @@ func printNotes(p printer, drafts []*scaffold.Draft) {
 		}
 	}
 	for _, note := range notes {
-		p.printf("note: %s: %s\n", about[note], note)
+		p.Printf("note: %s: %s\n", about[note], note)
 	}
 }

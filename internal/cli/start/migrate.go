@@ -1,4 +1,4 @@
-package cli
+package start
 
 import (
 	"context"
@@ -18,6 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/internal/checkout"
+	"imagetrack.dev/imagetrack/internal/cli/cluster"
+	"imagetrack.dev/imagetrack/internal/cli/output"
 	"imagetrack.dev/imagetrack/internal/migrate"
 )
 
@@ -25,8 +27,8 @@ import (
 const maxMigrationInput = 256 << 20
 
 func migrateCommand() *cobra.Command {
-	var f clusterFlags
-	var output outputFormat
+	var f cluster.Flags
+	var format output.Format
 	var filenames []string
 	command := &cobra.Command{
 		Use:   "migrate [PATH...]",
@@ -45,21 +47,24 @@ With files, -n is the namespace of objects that name none.`,
   # From the cluster
   imagetrack migrate -A`,
 		RunE: func(command *cobra.Command, paths []string) (err error) {
-			objects := &migrate.Objects{Namespace: f.namespace}
-			if paths = append(paths, filenames...); len(paths) > 0 {
+			objects := &migrate.Objects{Namespace: f.Namespace}
+			_, notes := output.Printers(command)
+			paths = append(paths, filenames...)
+			if len(paths) > 0 {
 				err = readManifests(objects, paths, command.InOrStdin())
 			} else {
-				err = readCluster(command.Context(), objects, &f, newPrinter(command.ErrOrStderr()))
+				err = readCluster(command.Context(), objects, &f, notes)
 			}
 			if err != nil {
 				return err
 			}
-			return printDrafts(command, output, objects.Convert(), "No settings of Flux's image automation, Argo CD Image Updater or Keel were found.")
+			return printDrafts(command, format, objects.Convert(),
+				"No settings of Flux's image automation, Argo CD Image Updater or Keel were found.")
 		},
 	}
-	f.addTo(command)
-	f.addAllNamespaces(command)
-	output.addTo(command)
+	f.AddTo(command)
+	f.AddAllNamespaces(command)
+	format.AddTo(command)
 	command.Flags().StringArrayVarP(&filenames, "filename", "f", nil, "A `PATH` to read, as an argument is (repeatable)")
 	return command
 }
@@ -110,12 +115,12 @@ func manifestsAt(paths []string) ([]checkout.File, []error) {
 	}), errs
 }
 
-func readCluster(ctx context.Context, objects *migrate.Objects, f *clusterFlags, notes printer) error {
-	c, err := f.connect()
+func readCluster(ctx context.Context, objects *migrate.Objects, f *cluster.Flags, notes output.Printer) error {
+	c, err := f.Connect()
 	if err != nil {
 		return fmt.Errorf("%w; for files, name a PATH", err)
 	}
-	objects.Namespace = c.namespace
+	objects.Namespace = c.Namespace
 	for _, kind := range migrate.Kinds() {
 		mapping, err := c.RESTMapper().RESTMapping(kind)
 		if apimeta.IsNoMatchError(err) {
@@ -128,10 +133,10 @@ func readCluster(ctx context.Context, objects *migrate.Objects, f *clusterFlags,
 		list.SetGroupVersionKind(mapping.GroupVersionKind)
 		// Sources are shared across namespaces, so look for them everywhere if that is allowed.
 		if kind.Kind != "GitRepository" && kind.Kind != "ImageRepository" || c.List(ctx, &list) != nil {
-			err = c.List(ctx, &list, client.InNamespace(c.namespace))
+			err = c.List(ctx, &list, client.InNamespace(c.Namespace))
 		}
 		if apierrors.IsForbidden(err) {
-			notes.printf("%s %v\n", notes.paint(yellow, "warning:"), err)
+			notes.Warnf("%v", err)
 			continue
 		} else if err != nil {
 			return err

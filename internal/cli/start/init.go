@@ -1,4 +1,4 @@
-package cli
+package start
 
 import (
 	"cmp"
@@ -14,14 +14,16 @@ import (
 	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/gitops/edit"
 	"imagetrack.dev/imagetrack/internal/checkout"
+	"imagetrack.dev/imagetrack/internal/cli/cluster"
+	"imagetrack.dev/imagetrack/internal/cli/output"
 	"imagetrack.dev/imagetrack/internal/scaffold"
 	"imagetrack.dev/imagetrack/internal/workload"
 )
 
 type initFlags struct {
-	clusterFlags
+	cluster.Flags
 	gitURL, gitSecret string
-	output            outputFormat
+	format            output.Format
 }
 
 func initCommand() *cobra.Command {
@@ -40,7 +42,7 @@ neither PATH nor a cluster flag, inside a Git checkout, PATH is the current fold
   # Tracks that patch the workloads of a namespace
   imagetrack init -n dev | kubectl apply -f -`,
 		RunE: func(command *cobra.Command, paths []string) (err error) {
-			if len(paths) == 0 && (f.gitURL != "" || f.clusterFlags == clusterFlags{} && checkout.OriginOf(".").Top != "") {
+			if len(paths) == 0 && (f.gitURL != "" || f.Flags == cluster.Flags{} && checkout.OriginOf(".").Top != "") {
 				paths = []string{"."}
 			}
 			var set *scaffold.Set
@@ -52,12 +54,12 @@ neither PATH nor a cluster flag, inside a Git checkout, PATH is the current fold
 			if err != nil {
 				return err
 			}
-			return printDrafts(command, f.output, set, "No image with a tag was found.")
+			return printDrafts(command, f.format, set, "No image with a tag was found.")
 		},
 	}
-	f.addTo(command)
-	f.addAllNamespaces(command)
-	f.output.addTo(command)
+	f.AddTo(command)
+	f.AddAllNamespaces(command)
+	f.format.AddTo(command)
 	command.Flags().StringVar(&f.gitURL, "git-url", "", "The repository's `URL` (default: the checkout's remote)")
 	command.Flags().StringVar(&f.gitSecret, "git-secret", "git-auth", "The `NAME` of the Secret with the Git credentials")
 	return command
@@ -84,7 +86,7 @@ func (f *initFlags) fromCheckout(paths []string) (*scaffold.Set, error) {
 			skipped.LeaveOut(fmt.Sprintf("%s:%d", file.Path, skip.Line), "%s", skip.Message)
 		}
 	}
-	set := scaffold.ForCheckout(uses, f.namespace, git)
+	set := scaffold.ForCheckout(uses, f.Namespace, git)
 	set.LeftOut = append(set.LeftOut, skipped.LeftOut...)
 	return set, nil
 }
@@ -112,16 +114,17 @@ func (f *initFlags) git(paths []string) (*v1alpha1.Git, error) {
 }
 
 func (f *initFlags) fromCluster(ctx context.Context) (*scaffold.Set, error) {
-	c, err := f.connect()
+	c, err := f.Connect()
 	if err != nil {
 		return nil, fmt.Errorf("%w; for files, name a PATH", err)
 	}
-	found, err := c.workloads(ctx, workload.Kinds()...)
+	found, err := c.Workloads(ctx, workload.Kinds()...)
 	var workloads []scaffold.Workload
 	for _, w := range found {
-		o := w.object
-		workloads = append(workloads, scaffold.Workload{Kind: w.kind, Pod: workload.Template(o).Spec, ObjectMeta: metav1.ObjectMeta{
-			Namespace: o.GetNamespace(), Name: o.GetName(), Labels: o.GetLabels(), Annotations: o.GetAnnotations(), OwnerReferences: o.GetOwnerReferences(),
+		o := w.Object
+		workloads = append(workloads, scaffold.Workload{Kind: w.Kind, Pod: workload.Template(o).Spec, ObjectMeta: metav1.ObjectMeta{
+			Namespace: o.GetNamespace(), Name: o.GetName(), Labels: o.GetLabels(), Annotations: o.GetAnnotations(),
+			OwnerReferences: o.GetOwnerReferences(),
 		}})
 	}
 	return scaffold.ForWorkloads(workloads), err

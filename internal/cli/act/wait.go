@@ -1,4 +1,4 @@
-package cli
+package act
 
 import (
 	"cmp"
@@ -15,6 +15,8 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/action"
+	"imagetrack.dev/imagetrack/internal/cli/cluster"
+	"imagetrack.dev/imagetrack/internal/cli/output"
 )
 
 const (
@@ -27,60 +29,60 @@ const (
 
 // actFlags are the flags of the commands that act on a track.
 type actFlags struct {
-	clusterFlags
+	cluster.Flags
 	wait    bool
 	timeout time.Duration
-	output  outputFormat
+	format  output.Format
 }
 
 func (f *actFlags) command(command *cobra.Command, actionFor func(args []string) action.Action) *cobra.Command {
-	f.addTo(command)
-	f.output.addTo(command)
+	f.AddTo(command)
+	f.format.AddTo(command)
 	command.Flags().BoolVar(&f.wait, "wait", true, "Wait for the outcome")
 	command.Flags().DurationVar(&f.timeout, "timeout", 15*time.Minute, "How long to wait; 0 is for ever")
-	command.ValidArgsFunction = f.completeTracks
-	command.RunE = func(command *cobra.Command, args []string) error { return f.act(command, args[0], actionFor(args)) }
+	command.ValidArgsFunction = f.CompleteTracks
+	command.RunE = f.Connected(func(command *cobra.Command, c *cluster.Client, args []string) error {
+		return f.act(command, c, args[0], actionFor(args))
+	})
 	return command
 }
 
-func (f *actFlags) act(command *cobra.Command, name string, act action.Action) error {
-	c, err := f.connect()
+func (f *actFlags) act(command *cobra.Command, c *cluster.Client, name string, act action.Action) error {
+	track, goal, err := change(command.Context(), c, name, act)
 	if err != nil {
 		return err
 	}
-	track, goal, err := c.change(command.Context(), name, act)
-	if err != nil {
-		return err
-	}
-	out, notes := newPrinter(command.OutOrStdout()), newPrinter(command.ErrOrStderr())
-	if f.output != "" {
+	out, notes := output.Printers(command)
+	if f.format != "" {
 		out = notes
 	}
 	for _, warning := range goal.Warnings {
-		notes.printf("%s %s\n", notes.paint(yellow, "warning:"), warning)
+		notes.Warnf("%s", warning)
 	}
-	out.printf("%s\n", goal.Summary)
+	out.Printf("%s\n", goal.Summary)
 	if f.wait {
 		w := waiter{cluster: c, goal: goal, track: track, out: out}
 		err = w.run(command.Context(), f.timeout)
 		track = w.track
 	}
-	if f.output != "" {
-		err = cmp.Or(encode(command.OutOrStdout(), f.output, printable(track)), err)
+	if f.format != "" {
+		err = cmp.Or(output.Encode(command.OutOrStdout(), f.format, cluster.Printable(track)), err)
 	}
 	return err
 }
 
 // change applies an action to the track as it is at the moment of the write.
-func (c *cluster) change(ctx context.Context, name string, act action.Action) (track *v1alpha1.ImageTrack, goal *action.Goal, err error) {
-	err = retry.RetryOnConflict(wait.Backoff{Steps: 30, Duration: 20 * time.Millisecond, Factor: 1, Jitter: 2}, func() error {
-		before, err := c.track(ctx, name)
+func change(ctx context.Context, c *cluster.Client, name string, act action.Action) (*v1alpha1.ImageTrack, *action.Goal, error) {
+	var track *v1alpha1.ImageTrack
+	var goal *action.Goal
+	err := retry.RetryOnConflict(wait.Backoff{Steps: 30, Duration: 20 * time.Millisecond, Factor: 1, Jitter: 2}, func() error {
+		before, err := c.Track(ctx, name)
 		if err != nil {
 			return err
 		}
 		track = before.DeepCopy()
 		if goal, err = act(track); err != nil {
-			return exitError{status: 1, err: err}
+			return output.ExitError{Status: 1, Err: err}
 		}
 		return c.Patch(ctx, track, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	})
@@ -89,10 +91,10 @@ func (c *cluster) change(ctx context.Context, name string, act action.Action) (t
 
 // waiter follows a track until a goal is met or missed.
 type waiter struct {
-	cluster *cluster
+	cluster *cluster.Client
 	goal    *action.Goal
 	track   *v1alpha1.ImageTrack
-	out     printer
+	out     output.Printer
 	last    action.Verdict
 	// since is when the verdict's state last changed.
 	since time.Time
@@ -106,32 +108,32 @@ func (w *waiter) run(ctx context.Context, timeout time.Duration) error {
 	for {
 		w.note(w.goal.Judge(w.track))
 		if w.last.State == action.Done {
-			w.out.printf("%s\n", w.out.paint(green, w.last.Message))
+			w.out.Printf("%s\n", w.out.Paint(output.Green, w.last.Message))
 			return nil
 		}
 		if err := w.failure(timeout > 0 && time.Since(start) > timeout); err != nil {
-			return exitError{status: 1, err: err}
+			return output.ExitError{Status: 1, Err: err}
 		}
 		select {
 		case <-ctx.Done():
-			return exitError{status: 1, err: errors.New("interrupted; the operator carries on")}
+			return output.ExitError{Status: 1, Err: errors.New("interrupted; the operator carries on")}
 		case <-time.After(pollPeriod):
 		}
 		if err := w.refresh(ctx); err != nil {
-			return exitError{status: 1, err: err}
+			return output.ExitError{Status: 1, Err: err}
 		}
 	}
 }
 
 // refresh outlasts an error that may pass, as when the API server restarts.
 func (w *waiter) refresh(ctx context.Context) error {
-	track, err := w.cluster.track(ctx, w.track.Name)
+	track, err := w.cluster.Track(ctx, w.track.Name)
 	switch {
 	case apierrors.IsNotFound(err) || apierrors.IsForbidden(err):
 		return err
 	case err != nil:
 		if w.unread == nil && ctx.Err() == nil {
-			w.out.printf("  Trying again to read the track: %v\n", err)
+			w.out.Printf("  Trying again to read the track: %v\n", err)
 		}
 	case w.unread != nil:
 		// A fault that could not be watched has not been seen to last.
@@ -148,7 +150,7 @@ func (w *waiter) note(verdict action.Verdict) {
 		w.since = time.Now()
 	}
 	if (verdict.State == action.Waiting || verdict.State == action.Troubled) && verdict.Message != w.last.Message {
-		w.out.printf("  %s\n", verdict.Message)
+		w.out.Printf("  %s\n", verdict.Message)
 	}
 	w.last = verdict
 }

@@ -1,0 +1,232 @@
+// Package cluster connects commands to a cluster as kubectl would, and reads tracks and workloads there.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/action"
+	"imagetrack.dev/imagetrack/internal/workload"
+)
+
+const requestTimeout = 30 * time.Second
+
+// Errors that commands act on.
+var (
+	ErrNotInstalled       = errors.New("this cluster does not know ImageTracks: install imagetrack, or choose another --context")
+	ErrNameNeedsNamespace = errors.New("a name needs one namespace: pass -n in place of -A")
+)
+
+// WithRemedy adds the remedy to a failure to reach the API server, or to sign in.
+func WithRemedy(err error) error {
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable || apierrors.IsUnauthorized(err) {
+		return fmt.Errorf("%w: check that kubectl reaches the cluster, or choose another --context", err)
+	}
+	return err
+}
+
+// Flags are kubectl's ways to name a cluster and a namespace.
+type Flags struct {
+	kubeconfig, context string
+	Namespace           string
+	AllNamespaces       bool
+}
+
+// AddTo gives a command the flags for one namespace.
+func (f *Flags) AddTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "Path to a kubeconfig (default: $KUBECONFIG or ~/.kube/config)")
+	flags.StringVar(&f.context, "context", "", "The kubeconfig context to use")
+	flags.StringVarP(&f.Namespace, "namespace", "n", "", "The namespace (default: the context's)")
+	_ = command.RegisterFlagCompletionFunc("context", f.completeContexts)
+	_ = command.RegisterFlagCompletionFunc("namespace", f.completeNamespaces)
+}
+
+// AddAllNamespaces gives a command -A.
+func (f *Flags) AddAllNamespaces(command *cobra.Command) {
+	command.Flags().BoolVarP(&f.AllNamespaces, "all-namespaces", "A", false, "Look in every namespace")
+}
+
+func (f *Flags) config() clientcmd.ClientConfig {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.kubeconfig
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: f.context}
+	overrides.Context.Namespace = f.Namespace
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+}
+
+// Client is an uncached client and the namespace to work in, which is empty for all.
+type Client struct {
+	client.Client
+	Namespace string
+}
+
+// Connect makes a client, and no request.
+func (f *Flags) Connect() (*Client, error) {
+	kubeconfig := f.config()
+	config, err := kubeconfig.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured: pass --kubeconfig, or set KUBECONFIG")
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	config.Timeout, config.QPS, config.WarningHandlerWithContext = requestTimeout, -1, rest.NoWarnings{}
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	c, err := client.New(config, client.Options{Scheme: scheme})
+	if err != nil {
+		return nil, err
+	}
+	connected := &Client{Client: client.WithFieldOwner(c, action.FieldManager)}
+	if !f.AllNamespaces {
+		connected.Namespace, _, err = kubeconfig.Namespace()
+	}
+	return connected, err
+}
+
+// Connected returns a command's RunE, which connects and then calls run.
+func (f *Flags) Connected(run func(command *cobra.Command, c *Client, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		c, err := f.Connect()
+		if err != nil {
+			return err
+		}
+		return run(command, c, args)
+	}
+}
+
+// Where names the namespace in a sentence.
+func (c *Client) Where() string {
+	if c.Namespace == "" {
+		return "any namespace"
+	}
+	return "namespace " + c.Namespace
+}
+
+// Track reads a track, named NAME or imagetrack/NAME.
+func (c *Client) Track(ctx context.Context, name string) (*v1alpha1.ImageTrack, error) {
+	if kind, rest, ok := strings.Cut(name, "/"); ok && kindNamed(kind) == KindTrack {
+		name = rest
+	} else if ok {
+		return nil, fmt.Errorf("%s is no track: write NAME, with -n for its namespace", name)
+	}
+	if c.Namespace == "" {
+		return nil, ErrNameNeedsNamespace
+	}
+	track := &v1alpha1.ImageTrack{}
+	err := c.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: name}, track)
+	if apimeta.IsNoMatchError(err) {
+		return nil, ErrNotInstalled
+	} else if apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("%w in %s: imagetrack status -A lists the tracks", err, c.Where())
+	}
+	track.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(KindTrack))
+	return track, err
+}
+
+// Tracks lists the tracks.
+func (c *Client) Tracks(ctx context.Context) ([]v1alpha1.ImageTrack, error) {
+	var list v1alpha1.ImageTrackList
+	err := c.List(ctx, &list, client.InNamespace(c.Namespace))
+	if apimeta.IsNoMatchError(err) {
+		return nil, ErrNotInstalled
+	}
+	return list.Items, err
+}
+
+// Workload is a workload with its kind, which a typed object lacks.
+type Workload struct {
+	Kind   v1alpha1.WorkloadKind
+	Object client.Object
+}
+
+// Workloads lists the workloads of some kinds.
+func (c *Client) Workloads(ctx context.Context, kinds ...v1alpha1.WorkloadKind) ([]Workload, error) {
+	var all []Workload
+	for _, kind := range kinds {
+		gvk, err := c.GroupVersionKindFor(workload.New(kind))
+		if err != nil {
+			return nil, err
+		}
+		empty, err := c.Scheme().New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
+		list, isList := empty.(client.ObjectList)
+		if !isList {
+			return nil, err
+		}
+		if err := c.List(ctx, list, client.InNamespace(c.Namespace)); err != nil {
+			return nil, err
+		}
+		if err := apimeta.EachListItem(list, func(item runtime.Object) error {
+			if object, ok := item.(client.Object); ok {
+				all = append(all, Workload{kind, object})
+			}
+			return nil
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// The kinds that commands take besides those of workloads.
+const (
+	KindTrack = "ImageTrack"
+	KindPod   = "Pod"
+)
+
+// kindNamed returns the kind for any of kubectl's spellings, or nothing.
+func kindNamed(spelling string) string {
+	spelling, _, _ = strings.Cut(strings.ToLower(spelling), ".")
+	for kind, short := range map[string][]string{
+		"Deployment": {"deploy"}, "StatefulSet": {"sts"}, "DaemonSet": {"ds"}, "CronJob": {"cj"},
+		KindPod: {"po"}, KindTrack: {"itrack", "track"},
+	} {
+		if strings.EqualFold(strings.TrimSuffix(spelling, "s"), kind) || slices.Contains(short, spelling) {
+			return kind
+		}
+	}
+	return ""
+}
+
+// KindAndName reads KIND/NAME or KIND NAME. A name alone is of the usual kind.
+func KindAndName(args []string, usual string) (kind, name string) {
+	spelling, name, ok := strings.Cut(strings.Join(args, "/"), "/")
+	if !ok {
+		return usual, spelling
+	}
+	return kindNamed(spelling), name
+}
+
+// Printable is a track as kubectl get shows it.
+func Printable(track *v1alpha1.ImageTrack) *v1alpha1.ImageTrack {
+	track.ManagedFields = nil
+	track.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(KindTrack))
+	return track
+}
+
+// TrackList is a list that kubectl apply reads.
+func TrackList(tracks []v1alpha1.ImageTrack) *v1alpha1.ImageTrackList {
+	list := &v1alpha1.ImageTrackList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "List"}, Items: []v1alpha1.ImageTrack{}}
+	for i := range tracks {
+		list.Items = append(list.Items, *Printable(&tracks[i]))
+	}
+	return list
+}

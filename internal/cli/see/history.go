@@ -1,0 +1,93 @@
+package see
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/cli/cluster"
+	"imagetrack.dev/imagetrack/internal/cli/output"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/plaintext"
+)
+
+// historyOutput is the history for programs.
+type historyOutput struct {
+	History  []v1alpha1.HistoryEntry `json:"history"`
+	Rejected []v1alpha1.Rejection    `json:"rejected"`
+}
+
+func historyCommand() *cobra.Command {
+	var f cluster.Flags
+	var format output.Format
+	command := &cobra.Command{
+		Use:               "history NAME",
+		Short:             "List a track's pins and rejections, newest first",
+		Example:           `  imagetrack history dashboard -n dev`,
+		Args:              output.Arguments(1, 1),
+		ValidArgsFunction: f.CompleteTracks,
+		RunE: f.Connected(func(command *cobra.Command, c *cluster.Client, args []string) error {
+			track, err := c.Track(command.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			out, _ := output.Printers(command)
+			if format != "" {
+				return output.Encode(out.Writer, format, historyOutput{
+					History:  append([]v1alpha1.HistoryEntry{}, track.Status.History...),
+					Rejected: append([]v1alpha1.Rejection{}, track.Status.Rejected...),
+				})
+			}
+			if rows := historyRows(track, time.Now()); len(rows) > 1 {
+				out.Table(rows)
+			} else {
+				out.Printf("No pin has been delivered yet: imagetrack status %s says why.\n", track.Name)
+			}
+			return nil
+		}),
+	}
+	f.AddTo(command)
+	format.AddTo(command)
+	return command
+}
+
+func historyRows(track *v1alpha1.ImageTrack, now time.Time) [][]output.Cell {
+	status := &track.Status
+	rows := [][]output.Cell{output.Cells("DIGEST", "TAG", "AGE", "OUTCOME", "VERSION", "REVISION", "NOTE")}
+	for i, e := range status.History {
+		version, revision := plaintext.Line(e.Version, 40), fmt.Sprintf("%.12s", plaintext.Line(e.Revision, 40))
+		row := output.Cells(e.Digest.Short(), e.Tag, age(e.Since, now), string(e.Outcome), orDash(version), orDash(revision))
+		row[3].Colour = map[v1alpha1.Outcome]output.Colour{
+			v1alpha1.OutcomeHealthy: output.Green, v1alpha1.OutcomeFailed: output.Red,
+		}[e.Outcome]
+		rows = append(rows, append(row, historyNote(track, e.Digest, i == 0)))
+	}
+	for _, r := range status.Rejected {
+		if !slices.ContainsFunc(status.History, func(e v1alpha1.HistoryEntry) bool { return e.Digest == r.Digest }) {
+			rows = append(rows,
+				append(output.Cells(r.Digest.Short(), "-", age(r.At, now), "-", "-", "-"), historyNote(track, r.Digest, false)))
+		}
+	}
+	return rows
+}
+
+func historyNote(track *v1alpha1.ImageTrack, digest image.Digest, current bool) output.Cell {
+	status := &track.Status
+	switch i := slices.IndexFunc(status.Rejected, func(r v1alpha1.Rejection) bool { return r.Digest == digest }); {
+	case current && track.Spec.Hold == digest:
+		return output.Bold.In("current, held")
+	case i >= 0:
+		return output.Red.In(plaintext.Line("rejected: "+status.Rejected[i].Message, 200))
+	case slices.Contains(track.Spec.Reject, digest):
+		return output.Red.In("rejected: spec.reject lists it")
+	case slices.Contains(status.Missing, digest):
+		return output.Red.In("missing from the registry")
+	case current:
+		return output.Bold.In("current")
+	default:
+		return output.Cell{}
+	}
+}

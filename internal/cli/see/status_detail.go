@@ -1,0 +1,156 @@
+package see
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/cli/output"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
+	"imagetrack.dev/imagetrack/internal/plaintext"
+	"imagetrack.dev/imagetrack/internal/rollout"
+	"imagetrack.dev/imagetrack/internal/workload"
+)
+
+// trackDetail is a track and the pods of each workload in its status.
+type trackDetail struct {
+	track     *v1alpha1.ImageTrack
+	workloads []workloadPods
+}
+
+type workloadPods struct {
+	pods []*corev1.Pod
+	err  error
+}
+
+// stages is a list of labelled lines.
+type stages [][]output.Cell
+
+func (s *stages) add(label string, c output.Colour, format string, args ...any) {
+	*s = append(*s, []output.Cell{output.Bold.In(label), c.In(plaintext.Line(fmt.Sprintf(format, args...), 2*v1alpha1.MaxMessage))})
+}
+
+// fault adds a condition's message if it is false.
+func (s *stages) fault(label string, track *v1alpha1.ImageTrack, kind string, c output.Colour) {
+	if condition := ledger.Condition(track, kind); condition != nil && condition.Status == metav1.ConditionFalse {
+		s.add(label, c, "%s: %s", condition.Reason, condition.Message)
+	}
+}
+
+func (d trackDetail) print(p output.Printer, now time.Time) {
+	track, status := d.track, &d.track.Status
+	var s stages
+	s.add("Track", output.Plain, "%s/%s follows %s", track.Namespace, track.Name, track.Spec.Image)
+	ready, message := conditionCell(track, v1alpha1.ConditionReady)
+	s.add("Ready", ready.Colour, "%s: %s", ready.Text, message)
+	if latest := status.Latest; latest != nil {
+		s.add("Registry", output.Plain, "%s is %s, first seen %s ago", latest.Tag, latest.Digest.Short(), age(latest.FirstSeen, now))
+	}
+	s.fault("Registry", track, v1alpha1.ConditionResolved, output.Red)
+	s.fault("Registry", track, v1alpha1.ConditionPinAvailable, output.Red)
+	s.fault("Retention", track, v1alpha1.ConditionRetained, output.Yellow)
+	for _, c := range status.Candidates {
+		s.add("Gate", output.Yellow, "%s@%s waits for %s: %s", c.Tag, c.Digest.Short(), c.WaitingFor, c.Message)
+	}
+	// The other reasons have lines of their own.
+	c := ledger.Condition(track, v1alpha1.ConditionUpToDate)
+	if c != nil && (c.Reason == v1alpha1.ReasonRejected || c.Reason == v1alpha1.ReasonHeld || status.HoldBlocked != "") {
+		s.fault("Up to date", track, v1alpha1.ConditionUpToDate, output.Yellow)
+	}
+	if pin := status.Pin; pin != nil {
+		s.add("Pin", output.Plain, "%s@%s, for %s%s", pin.Tag, pin.Digest, age(pin.Since, now), pinRemarks(pin))
+	}
+	s.git(track)
+	s.fault("Workloads", track, v1alpha1.ConditionWorkloadsFound, output.Red)
+	s.fault("Node cache", track, v1alpha1.ConditionNodeCacheUsed, output.Yellow)
+	p.Table(s)
+	for i := range status.Workloads {
+		d.printWorkload(p, &status.Workloads[i], d.workloads[i], now)
+	}
+}
+
+func pinRemarks(pin *v1alpha1.Pin) string {
+	remarks := map[v1alpha1.PinOrigin]string{v1alpha1.OriginHold: ", held", v1alpha1.OriginRollback: ", after a rollback"}[pin.Origin]
+	if pin.Version != "" {
+		remarks += ", version " + pin.Version
+	}
+	if pin.Revision != "" {
+		remarks += fmt.Sprintf(", revision %.12s", pin.Revision)
+	}
+	return remarks
+}
+
+func (s *stages) git(track *v1alpha1.ImageTrack) {
+	if track.Spec.Git == nil {
+		return
+	}
+	git := cmp.Or(track.Status.Git, &v1alpha1.GitStatus{})
+	s.add("Git", output.Plain, "%s %s", track.Spec.Git.URL, git.Branch)
+	if git.Digest != "" {
+		s.add("", output.Plain, "commit %.12s has %s in %s", git.Commit, git.Digest.Short(), strings.Join(git.Files, ", "))
+	}
+	s.fault("", track, v1alpha1.ConditionGitSynced, output.Red)
+	for _, place := range git.Skipped {
+		s.add("", output.Yellow, "%s:%d: %s", place.File, place.Line, place.Message)
+	}
+	if request := git.PullRequest; request != nil {
+		s.add("Pull request", output.Plain, "%s for %s: %s", request.State, request.Digest.Short(), request.URL)
+	}
+}
+
+func (d trackDetail) printWorkload(p output.Printer, w *v1alpha1.WorkloadStatus, found workloadPods, now time.Time) {
+	tint := cmp.Or(map[v1alpha1.Phase]output.Colour{v1alpha1.PhaseHealthy: output.Green, v1alpha1.PhaseFailed: output.Red}[w.Phase],
+		output.Yellow)
+	p.Printf("\n%s   %s   %d/%d updated, %d ready\n", p.Paint(output.Bold, string(w.Kind)+"/"+w.Name),
+		p.Paint(tint, string(w.Phase)), w.Updated, w.Replicas, w.Ready)
+	if w.Message != "" {
+		p.Printf("  %s\n", plaintext.Line(w.Message, v1alpha1.MaxMessage))
+	}
+	if found.err != nil {
+		p.Printf("  Its pods cannot be read: %v\n", found.err)
+	}
+	if len(found.pods) == 0 {
+		return
+	}
+	// Shorter first puts web-10 after web-9.
+	slices.SortFunc(found.pods, func(a, b *corev1.Pod) int { return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name)) })
+	followed, _ := image.Parse(d.track.Spec.Image)
+	rows := [][]output.Cell{output.Cells("  POD", "DIGEST", "NODE", "AGE", "STATE")}
+	for _, pod := range found.pods {
+		digest := output.Yellow.In("unpinned")
+		for _, c := range rollout.NewPod(pod).Containers {
+			if pin := d.track.Status.Pin; c.Repository == followed.Repository && pin != nil && c.Digest == pin.Digest {
+				digest = output.Green.In(c.Digest.Short())
+			} else if c.Repository == followed.Repository && c.Digest != "" && digest.Colour != output.Green {
+				digest.Text = c.Digest.Short()
+			}
+		}
+		rows = append(rows, []output.Cell{
+			{Text: "  " + pod.Name}, digest, {Text: orDash(pod.Spec.NodeName)}, {Text: age(pod.CreationTimestamp, now)}, podState(pod, now),
+		})
+	}
+	p.Table(rows)
+}
+
+func podState(pod *corev1.Pod, now time.Time) output.Cell {
+	switch fault, faulty := workload.Diagnose(pod, now); {
+	case pod.DeletionTimestamp != nil:
+		return output.Yellow.In("Terminating")
+	case !faulty:
+		return output.Green.In("Ready")
+	case fault.Kind == rollout.FaultOther && rollout.NewPod(pod).Trouble == "" && pod.Status.Phase == corev1.PodPending &&
+		now.Sub(pod.CreationTimestamp.Time) < time.Minute:
+		return output.Yellow.In("Starting")
+	case fault.Kind == rollout.FaultNotReady:
+		return output.Yellow.In(fault.Cause)
+	default:
+		return output.Red.In(fault.Cause)
+	}
+}
