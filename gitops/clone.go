@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // maxRecent is how many of the commits last used outlive a compaction, besides
@@ -73,12 +74,12 @@ func (c *clone) holds(commit string) bool {
 }
 
 // use looks a commit up, and notes that it is worth keeping.
-func (c *clone) use(commit string) (commitLinks, error) {
+func (c *clone) use(commit string) (object.Commit, error) {
 	if !c.holds(commit) {
-		return commitLinks{}, unknownCommit(commit)
+		return object.Commit{}, unknownCommit(commit)
 	}
 	c.touch(plumbing.NewHash(commit))
-	return c.store.links(plumbing.NewHash(commit))
+	return c.store.commit(plumbing.NewHash(commit))
 }
 
 func (c *clone) touch(commit plumbing.Hash) {
@@ -139,11 +140,11 @@ func (s *store) usage() usage {
 }
 
 func (s *store) copyCommit(to *store, commit plumbing.Hash) error {
-	links, err := s.links(commit)
+	decoded, err := s.commit(commit)
 	if err != nil {
 		return err
 	}
-	if err := s.copyTree(to, links.tree, 0); err != nil {
+	if err := s.copyTree(to, decoded.TreeHash, 0); err != nil {
 		return err
 	}
 	return s.copyObject(to, commit, plumbing.CommitObject)

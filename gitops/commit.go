@@ -40,11 +40,11 @@ func (r *Repository) Commit(c NewCommit) (string, error) {
 		return "", r.failed(err)
 	}
 	b := builder{store: r.clone.store}
-	tree, err := b.tree("", parent.tree, c.Files)
+	tree, err := b.tree("", parent.TreeHash, c.Files)
 	if err != nil {
 		return "", r.failed(err)
 	}
-	if tree == parent.tree {
+	if tree == parent.TreeHash {
 		return "", ErrNoChange
 	}
 	data, err := encodeCommit(c, tree)

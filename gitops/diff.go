@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"imagetrack.dev/imagetrack/internal/failure"
 )
@@ -20,7 +21,7 @@ type FileChange struct {
 // Git's order. From "" it lists every file. Symbolic links and submodules count
 // as absent. The cost follows the size of the change, not of the repository.
 func (r *Repository) Diff(from, to string) ([]FileChange, error) {
-	var old commitLinks
+	var old object.Commit
 	if from != "" {
 		var err error
 		if old, err = r.clone.use(from); err != nil {
@@ -32,7 +33,7 @@ func (r *Repository) Diff(from, to string) ([]FileChange, error) {
 		return nil, r.failed(err)
 	}
 	d := differ{store: r.clone.store}
-	if err := d.trees("", old.tree, current.tree, 0); err != nil {
+	if err := d.trees("", old.TreeHash, current.TreeHash, 0); err != nil {
 		return nil, r.failed(err)
 	}
 	return d.changes, nil

@@ -77,9 +77,9 @@ func (c *clone) fetch(ctx context.Context, branch string, incremental bool) (Tip
 		return Tip{}, err
 	}
 	// Reading the top of the commit finds most damage while it can still be mended unseen.
-	links, err := c.store.links(commit)
+	decoded, err := c.store.commit(commit)
 	if err == nil {
-		_, err = c.store.read(links.tree, plumbing.TreeObject)
+		_, err = c.store.read(decoded.TreeHash, plumbing.TreeObject)
 	}
 	if err != nil {
 		return Tip{}, err

@@ -201,7 +201,7 @@ func FuzzServerAnswer(f *testing.F) {
 		}
 		for hash := range s.index {
 			_, _ = s.tree(hash)
-			_, _ = s.links(hash)
+			_, _ = s.commit(hash)
 		}
 	})
 }

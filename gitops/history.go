@@ -1,7 +1,6 @@
 package gitops
 
 import (
-	"bytes"
 	"context"
 	"errors"
 
@@ -23,8 +22,20 @@ func (r *Repository) ReadCommit(hash string) (CommitInfo, error) {
 	if !r.clone.holds(hash) {
 		return CommitInfo{}, r.failed(unknownCommit(hash))
 	}
-	info, err := r.clone.store.commit(plumbing.NewHash(hash))
-	return info, r.failed(err)
+	commit, err := r.clone.store.commit(plumbing.NewHash(hash))
+	if err != nil {
+		return CommitInfo{}, r.failed(err)
+	}
+	info := CommitInfo{
+		Hash:      commit.Hash.String(),
+		Message:   commit.Message,
+		Author:    Author{Name: commit.Author.Name, Email: commit.Author.Email},
+		Committer: Author{Name: commit.Committer.Name, Email: commit.Committer.Email},
+	}
+	for _, parent := range commit.ParentHashes {
+		info.Parents = append(info.Parents, parent.String())
+	}
+	return info, nil
 }
 
 func unknownCommit(hash string) error {
@@ -48,9 +59,9 @@ func (r *Repository) Since(ctx context.Context, ancestor, tip string) (commits [
 	}
 	r.clone.touch(plumbing.NewHash(ancestor))
 	for _, hash := range path.commits {
-		info, err := r.clone.store.commit(hash)
+		info, err := r.ReadCommit(hash.String())
 		if err != nil {
-			return nil, false, r.failed(err)
+			return nil, false, err
 		}
 		commits = append(commits, info)
 	}
@@ -100,11 +111,11 @@ func (s *store) between(ancestor, tip plumbing.Hash) (lineage, error) {
 		if !s.has(queue[0], plumbing.CommitObject) {
 			continue
 		}
-		links, err := s.links(queue[0])
+		decoded, err := s.commit(queue[0])
 		if err != nil {
 			return lineage{}, err
 		}
-		for _, parent := range links.parents {
+		for _, parent := range decoded.ParentHashes {
 			if !older[parent] {
 				older[parent] = true
 				queue = append(queue, parent)
@@ -126,73 +137,30 @@ func (s *store) walk(tip, ancestor plumbing.Hash, older map[plumbing.Hash]bool) 
 		case !held:
 			path.open = true
 		default:
-			links, err := s.links(hash)
+			decoded, err := s.commit(hash)
 			if err != nil {
 				return lineage{}, false, err
 			}
 			seen[hash] = true
-			merges = merges || len(links.parents) > 1
+			merges = merges || len(decoded.ParentHashes) > 1
 			path.commits = append(path.commits, hash)
-			queue = append(queue, links.parents...)
+			queue = append(queue, decoded.ParentHashes...)
 		}
 	}
 	return path, merges, nil
 }
 
-// commitLinks is what a commit refers to.
-type commitLinks struct {
-	tree    plumbing.Hash
-	parents []plumbing.Hash
-}
-
-// links reads only a commit's first lines, which is all that a walk needs.
-func (s *store) links(hash plumbing.Hash) (commitLinks, error) {
+func (s *store) commit(hash plumbing.Hash) (object.Commit, error) {
+	var commit object.Commit
 	data, err := s.read(hash, plumbing.CommitObject)
 	if err != nil {
-		return commitLinks{}, err
-	}
-	var links commitLinks
-headers:
-	for header := range bytes.Lines(data) {
-		switch key, value, _ := bytes.Cut(bytes.TrimSpace(header), []byte(" ")); {
-		case string(key) == "tree" && links.tree.IsZero():
-			links.tree = plumbing.NewHash(string(value))
-		case string(key) == "parent":
-			links.parents = append(links.parents, plumbing.NewHash(string(value)))
-		default:
-			break headers
-		}
-	}
-	if links.tree.IsZero() {
-		return commitLinks{}, malformedCommit(hash)
-	}
-	return links, nil
-}
-
-func malformedCommit(hash plumbing.Hash) error {
-	return failure.New(errProtocol, "the commit %s is malformed: check the repository with git fsck", hash)
-}
-
-func (s *store) commit(hash plumbing.Hash) (CommitInfo, error) {
-	data, err := s.read(hash, plumbing.CommitObject)
-	if err != nil {
-		return CommitInfo{}, err
+		return commit, err
 	}
 	encoded := &plumbing.MemoryObject{}
 	encoded.SetType(plumbing.CommitObject)
 	_, _ = encoded.Write(data)
-	var commit object.Commit
-	if err := commit.Decode(encoded); err != nil {
-		return CommitInfo{}, malformedCommit(hash)
+	if commit.Decode(encoded) != nil || commit.TreeHash.IsZero() {
+		return commit, failure.New(errProtocol, "the commit %s is malformed: check the repository with git fsck", hash)
 	}
-	info := CommitInfo{
-		Hash:      hash.String(),
-		Message:   commit.Message,
-		Author:    Author{Name: commit.Author.Name, Email: commit.Author.Email},
-		Committer: Author{Name: commit.Committer.Name, Email: commit.Committer.Email},
-	}
-	for _, parent := range commit.ParentHashes {
-		info.Parents = append(info.Parents, parent.String())
-	}
-	return info, nil
+	return commit, nil
 }

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	folderMode = "40000"
-	fileMode   = "100644"
+	folderMode     = "40000"
+	fileMode       = "100644"
+	usualEntrySize = 36
 )
 
 // entry is one name in a tree. Its mode stays as it was spelled, so that an
@@ -56,7 +57,6 @@ func (s *store) tree(hash plumbing.Hash) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	const usualEntrySize = 36
 	entries := make([]entry, 0, len(data)/usualEntrySize+1)
 	for len(data) > 0 {
 		label, rest, _ := bytes.Cut(data, []byte{0})
@@ -71,11 +71,7 @@ func (s *store) tree(hash plumbing.Hash) ([]entry, error) {
 }
 
 func encodeTree(entries []entry) []byte {
-	size := 0
-	for _, e := range entries {
-		size += len(e.mode) + len(e.name) + len(e.hash) + len(" \x00")
-	}
-	data := make([]byte, 0, size)
+	data := make([]byte, 0, len(entries)*usualEntrySize)
 	for _, e := range entries {
 		data = append(append(data, e.mode...), ' ')
 		data = append(append(data, e.name...), 0)
