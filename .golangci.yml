@@ -28,6 +28,7 @@ linters:
     - gocognit
     - gocritic
     - intrange
+    - lll
     - makezero
     - modernize
     - nilnesserr
@@ -41,6 +42,7 @@ linters:
   settings:
     funlen: {lines: 80, statements: 50}
     gocognit: {min-complexity: 30}
+    lll: {line-length: 140, tab-width: 4}
     gocritic:
       disabled-checks: [appendAssign]
     nolintlint: {require-explanation: true, require-specific: true}
@@ -49,10 +51,14 @@ linters:
     # Imports point one way: cmd → controllers, cli → I/O → pure → api.
     depguard:
       rules:
-        image:
-          files: ["**/internal/image/*.go", "**/internal/plaintext/*.go", "**/internal/netguard/*.go", "!$test"]
+        bottom:
+          files: ["**/internal/failure/*.go", "**/internal/giturl/*.go", "**/internal/image/*.go", "**/internal/plaintext/*.go", "!$test"]
           deny:
             - {pkg: imagetrack.dev/imagetrack, desc: this package is at the bottom}
+        netguard:
+          files: ["**/internal/netguard/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd, imagetrack.dev/imagetrack/internal/failure, imagetrack.dev/imagetrack/internal/plaintext]
         api:
           files: ["**/api/v1alpha1/*.go", "!$test"]
           list-mode: strict
@@ -67,18 +73,23 @@ linters:
             - "**/gitops/edit/*.go"
             - "**/internal/action/*.go"
             - "**/internal/commitmsg/*.go"
+            - "**/internal/gitplan/*.go"
+            - "**/internal/ledger/*.go"
             - "**/internal/policy/*.go"
             - "**/internal/proposal/*.go"
             - "**/internal/rollout/*.go"
             - "!$test"
           list-mode: lax
           allow:
+            - imagetrack.dev/imagetrack/api/
+            - imagetrack.dev/imagetrack/gitops/edit
             - imagetrack.dev/imagetrack/gitops/forge # For its types.
             - imagetrack.dev/imagetrack/internal/commitmsg
-            - imagetrack.dev/imagetrack/api/
             - imagetrack.dev/imagetrack/internal/image
+            - imagetrack.dev/imagetrack/internal/ledger
             - imagetrack.dev/imagetrack/internal/plaintext
             - imagetrack.dev/imagetrack/internal/policy
+            - imagetrack.dev/imagetrack/internal/proposal
           deny:
             - {pkg: imagetrack.dev/imagetrack, desc: a pure package imports only what is below it}
             - {pkg: os, desc: a pure package does no I/O}
@@ -86,6 +97,11 @@ linters:
             - {pkg: net/http, desc: a pure package does no I/O}
             - {pkg: k8s.io/client-go, desc: a pure package does no I/O}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package does no I/O}
+        ledger:
+          files: ["**/internal/ledger/*.go", "!$test"]
+          deny:
+            - {pkg: imagetrack.dev/imagetrack/gitops, desc: the ledger knows only the API}
+            - {pkg: imagetrack.dev/imagetrack/internal/policy, desc: those who decide import the ledger}
         no-kubernetes-client:
           files: ["**/gitops/*.go", "**/gitops/*/*.go", "**/internal/registry/**", "**/internal/receiver/*.go", "!$test"]
           deny:
@@ -97,7 +113,7 @@ linters:
             - {pkg: k8s.io, desc: gitops knows nothing of Kubernetes}
             - {pkg: imagetrack.dev/imagetrack/api, desc: gitops knows nothing of Kubernetes}
         below-the-top:
-          files: [$all, "!**/cmd/imagetrack/*.go", "!**/internal/cli/*.go", "!**/internal/operator/*.go", "!**/internal/reference/*.go", "!${base-path}/test/**", "!$test"]
+          files: [$all, "!**/cmd/imagetrack/*.go", "!**/internal/cli/**", "!**/internal/operator/*.go", "!${base-path}/tools/reference/*.go", "!${base-path}/test/**", "!$test"]
           deny:
             - {pkg: imagetrack.dev/imagetrack/controllers, desc: only the operator's wiring imports the controllers}
             - {pkg: imagetrack.dev/imagetrack/internal/operator, desc: only the command line starts the operator}
@@ -106,9 +122,12 @@ linters:
           files: ["**/api/v1alpha1/*.go", "**/cmd/imagetrack/*.go", "**/controllers/*.go", "**/gitops/**", "**/internal/**", "!$test"]
           deny:
             - {pkg: imagetrack.dev/imagetrack/test/, desc: the lab is for tests}
+            - {pkg: imagetrack.dev/imagetrack/tools/, desc: the build tools are not part of the product}
   exclusions:
     warn-unused: false
     presets: [std-error-handling]
     rules:
+      # A marker cannot be broken.
+      - {linters: [lll], source: '^\s*// \+kubebuilder:'}
       # Tables and scenarios read best in one piece.
       - {path: _test\.go, linters: [funlen, gocognit, unparam]}
