@@ -30,7 +30,8 @@ type images struct {
 func startImages(t lab.T) *images {
 	r := &images{t: t, password: rand.Text()}
 	r.Registry = lab.StartRegistry(t, lab.RegistryOptions{Username: registryUser, Password: r.password, Bearer: true})
-	r.Push("base:dev", lab.Image{Labels: map[string]string{"org.opencontainers.image.revision": "0123456789abcdef0123456789abcdef01234567"}})
+	r.Push("base:dev",
+		lab.Image{Labels: map[string]string{"org.opencontainers.image.revision": "0123456789abcdef0123456789abcdef01234567"}})
 	base, err := remote.Get(r.Reference("base:dev"), r.RemoteOptions()...)
 	must(t, err)
 	must(t, json.Unmarshal(base.Manifest, &r.manifest))

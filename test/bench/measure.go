@@ -163,7 +163,9 @@ func (f *fleet) restart() restartCost {
 	}
 	defer f.phase("restart")()
 	busiest := mostWithin(f.waitForRound(), f.interval/10)
-	return restartCost{writes: len(f.operator.Writes()), commits: f.repository.commitsSince(before), busiest: float64(busiest) / float64(len(f.digests))}
+	return restartCost{
+		writes: len(f.operator.Writes()), commits: f.repository.commitsSince(before), busiest: float64(busiest) / float64(len(f.digests)),
+	}
 }
 
 // mostWithin is the largest number of the requests, oldest first, that any window of this length holds.

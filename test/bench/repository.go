@@ -59,7 +59,9 @@ func appName(i int) string { return fmt.Sprint("app-", i) }
 
 // startRepository makes one file for each of the images.
 func startRepository(t lab.T, files int, imageOf func(i int) string) *repository {
-	r := &repository{t: t, pinned: map[image.Digest]bool{}, server: lab.StartGit(t, lab.GitOptions{Username: "bench", Password: rand.Text()})}
+	r := &repository{
+		t: t, pinned: map[image.Digest]bool{}, server: lab.StartGit(t, lab.GitOptions{Username: "bench", Password: rand.Text()}),
+	}
 	r.Repo = r.server.Create("team/deploy", nil)
 	var stream strings.Builder
 	stream.WriteString("commit refs/heads/main\ncommitter Developer <developer@example.com> now\ndata 5\nStart\n")

@@ -112,7 +112,8 @@ func (b *bench) unrelatedObjects(t lab.T) {
 	// A new process lists what the old one only watched.
 	f.operator.Restart()
 	with = max(with, rollOut())
-	b.table.add(fmt.Sprintf("%s unrelated pods and %s Secrets: growth of peak memory", count(pods), count(secrets)), with-without, "MiB", 20)
+	b.table.add(fmt.Sprintf("%s unrelated pods and %s Secrets: growth of peak memory", count(pods), count(secrets)),
+		with-without, "MiB", 20)
 }
 
 func (b *bench) tenThousandTracks(t lab.T) {

@@ -53,7 +53,8 @@ func TestANewPodOfARetainedPinStartsAfterGarbageCollection(t *testing.T) {
 		pods := ns.Pods("exposed")
 		for _, pod := range pods {
 			for _, container := range pod.Status.ContainerStatuses {
-				if waiting := container.State.Waiting; waiting != nil && (waiting.Reason == "ErrImagePull" || waiting.Reason == "ImagePullBackOff") {
+				if waiting := container.State.Waiting; waiting != nil &&
+					(waiting.Reason == "ErrImagePull" || waiting.Reason == "ImagePullBackOff") {
 					return nil
 				}
 			}

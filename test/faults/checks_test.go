@@ -151,7 +151,8 @@ func (w *world) checkCommits(repo *lab.Repo) {
 		for line := range strings.SplitSeq(commit, "\n") {
 			match := changedLine.FindStringSubmatch(line)
 			switch {
-			case strings.HasPrefix(line, "+++ b/"), strings.HasPrefix(line, "--- a/"), !strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "-"):
+			case strings.HasPrefix(line, "+++ b/"), strings.HasPrefix(line, "--- a/"),
+				!strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "-"):
 			case match == nil:
 				w.t.Errorf("a commit changes more than a reference: %s", commit)
 			case match[1] == "+":

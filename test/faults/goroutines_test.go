@@ -30,7 +30,8 @@ var (
 func takeCensus(stacks string) census {
 	counts := census{}
 	for stack := range strings.SplitSeq(stacks, "\n\n") {
-		if creator := createdBy.FindStringSubmatch(stack); creator != nil && !notOurs.MatchString(creator[1]) && !idleConnection.MatchString(stack) {
+		if creator := createdBy.FindStringSubmatch(stack); creator != nil && !notOurs.MatchString(creator[1]) &&
+			!idleConnection.MatchString(stack) {
 			counts[creator[1]]++
 		}
 	}

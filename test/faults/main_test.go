@@ -49,7 +49,8 @@ type scenario struct {
 func scenarios() []scenario {
 	return []scenario{
 		{"leader handover", parts{workloads: true, pullRequest: true, replicas: true}, []fault{leaderStops, leaderIsKilled}},
-		{"SIGKILL", parts{workloads: true, pullRequest: true}, []fault{killAtRandom, killAtWrite, killAfterPush, killBeforeStatus, killAfterOpening}},
+		{"SIGKILL", parts{workloads: true, pullRequest: true},
+			[]fault{killAtRandom, killAtWrite, killAfterPush, killBeforeStatus, killAfterOpening}},
 		{"restore without status", parts{workloads: true, pullRequest: true}, []fault{restoreWithoutStatus}},
 		{"forge", parts{pullRequest: true}, append(serverFaults(forgeSide), openingAnswerIsLost)},
 		{"registry", parts{}, serverFaults(registrySide)},

@@ -163,7 +163,8 @@ func restoreWithoutStatus(w *world) {
 	w.leader().Kill()
 	w.checkNothingRejected()
 	for _, track := range w.tracks {
-		w.must(w.ns.Client.Patch(w.t.Context(), track.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
+		w.must(w.ns.Client.Patch(w.t.Context(), track.DeepCopy(),
+			client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
 		w.ns.Delete(track.DeepCopy())
 	}
 	w.moveTags()

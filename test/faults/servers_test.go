@@ -70,7 +70,8 @@ func limitsRate(_ outage, w http.ResponseWriter, _ *http.Request, _ http.Handler
 // fails repeats the credentials, as a debug page might.
 func fails(o outage, w http.ResponseWriter, r *http.Request, _ http.Handler) {
 	text := "failed for " + r.Header.Get("Authorization")
-	http.Error(w, fmt.Sprintf(`{"message": %[1]q, "errors": [{"code": "UNKNOWN", "message": %[1]q}]}`, text), http.StatusInternalServerError+len(o.noise)%5)
+	http.Error(w, fmt.Sprintf(`{"message": %[1]q, "errors": [{"code": "UNKNOWN", "message": %[1]q}]}`, text),
+		http.StatusInternalServerError+len(o.noise)%5)
 }
 
 func sendsGarbage(o outage, w http.ResponseWriter, _ *http.Request, _ http.Handler) {

@@ -153,7 +153,8 @@ func (w *world) addSSH() {
 func (w *world) storeSSHKey() {
 	server := w.git.SSH
 	_, hostKey, _ := strings.Cut(string(server.KnownHosts), " ")
-	w.ns.SetSecret("ssh", map[string][]byte{"identity": server.Identity, "known_hosts": []byte(knownhosts.Normalize(w.sshRelay.address) + " " + hostKey)})
+	w.ns.SetSecret("ssh",
+		map[string][]byte{"identity": server.Identity, "known_hosts": []byte(knownhosts.Normalize(w.sshRelay.address) + " " + hostKey)})
 	w.secrets = append(w.secrets, strings.Fields(strings.Split(string(server.Identity), "-----")[2])...)
 	w.secrets = slices.DeleteFunc(w.secrets, func(secret string) bool { return len(secret) < 20 })
 }

@@ -152,7 +152,8 @@ func TestCLIRollbackReachesThePodsAndShowsInHistory(t *testing.T) {
 	wantRow(t, table, pins[0].Short(), "Healthy", "rejected")
 	got := fromJSON[v1alpha1.ImageTrackStatus](t, imagetrack(t, s.Namespace, "history", "web", "-o", "json").expect(0))
 	status := s.Track("web").Status
-	if diff := cmp.Diff(v1alpha1.ImageTrackStatus{History: status.History, Rejected: status.Rejected}, got); diff != "" || len(got.Rejected) != 3 {
+	if diff := cmp.Diff(v1alpha1.ImageTrackStatus{History: status.History, Rejected: status.Rejected}, got); diff != "" ||
+		len(got.Rejected) != 3 {
 		t.Errorf("%d rejections, want 3; history (-want +got):\n%s", len(got.Rejected), diff)
 	}
 
@@ -202,7 +203,8 @@ func TestCLIChangesSurviveTheTracksApplier(t *testing.T) {
 			apply("")
 			plugin("reconcile", "app").expect(1, "suspended")
 			// Flux takes the fields of kubectl's managers over, and then drops them.
-			if managers := w.ns.Track("app").ManagedFields; slices.ContainsFunc(managers, func(e metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(e.Manager, "kubectl") }) {
+			managers := w.ns.Track("app").ManagedFields
+			if slices.ContainsFunc(managers, func(e metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(e.Manager, "kubectl") }) {
 				t.Errorf("the field managers are %v", managers)
 			}
 
@@ -238,7 +240,8 @@ func TestCLIReleaseGivesAStatefulSetItsStrategyBackWithNoOperator(t *testing.T) 
 	imagetrack(t, s.Namespace, "suspend", "web").expect(0)
 	s.operator.Kill()
 	nodes.Behave(slow, lab.Good())
-	wantRow(t, diagnosis(t, s.Namespace, "sts/web", 0, "UpdateHeld", v1alpha1.ReasonSuspended), "Remedy", "imagetrack release statefulset/web")
+	wantRow(t, diagnosis(t, s.Namespace, "sts/web", 0, "UpdateHeld", v1alpha1.ReasonSuspended), "Remedy",
+		"imagetrack release statefulset/web")
 
 	imagetrack(t, s.Namespace, "release", "sts", "web").expect(0, "has its own update strategy back")
 	s.WaitForRelease("web", own)

@@ -59,7 +59,8 @@ func TestThePinCasesPassThroughTheOperatorsCommits(t *testing.T) {
 				}
 				track := w.track(fmt.Sprintf("%s-%d", name, i), devTag)
 				hourly(&track.Spec)
-				track.Spec.Image, track.Spec.Registry.Endpoint, track.Spec.Git.Paths = ref.With(ref.Tag, "").String(), w.registry.Host, []string{name}
+				track.Spec.Image = ref.With(ref.Tag, "").String()
+				track.Spec.Registry.Endpoint, track.Spec.Git.Paths = w.registry.Host, []string{name}
 				tracks = append(tracks, track)
 			}
 		}
@@ -84,7 +85,8 @@ func TestThePinCasesPassThroughTheOperatorsCommits(t *testing.T) {
 		})
 		for _, place := range track.Status.Git.Skipped {
 			reported = append(reported, place.File)
-			if lines := strings.Split(in[place.File], "\n"); place.Line < 1 || int(place.Line) > len(lines) || !strings.Contains(lines[place.Line-1], "app") && !strings.Contains(lines[place.Line-1], "tag") {
+			if lines := strings.Split(in[place.File], "\n"); place.Line < 1 || int(place.Line) > len(lines) ||
+				!strings.Contains(lines[place.Line-1], "app") && !strings.Contains(lines[place.Line-1], "tag") {
 				t.Errorf("%+v is no line of a reference", place)
 			}
 			imagetrack(t, w.ns, "status", track.Name).expect(0, fmt.Sprintf("%s:%d: %s", place.File, place.Line, place.Message))

@@ -51,7 +51,9 @@ func reportContainer(t *testing.T, ns *lab.Namespace, name string, container cor
 		container.Name, container.Image = "app", pod.Spec.Containers[0].Image
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{container}
 		if container.Ready {
-			pod.Status.Phase, pod.Status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+			pod.Status.Phase, pod.Status.Conditions = corev1.PodRunning, []corev1.PodCondition{
+				{Type: corev1.PodReady, Status: corev1.ConditionTrue},
+			}
 		}
 		return ns.Client.Status().Update(t.Context(), pod)
 	})
@@ -67,7 +69,8 @@ func TestCLIDoctorNamesEachFailureWithNoOperator(t *testing.T) {
 	nodes.BehaveAs(pinned("d"), lab.Unpullable())
 	nodes.BehaveAs(pinned("c"), lab.Crash())
 	ns.Create(
-		lab.Deployment("sound", pinned("a"), 1), lab.Deployment("always", repository+":latest@"+digest("a"), 1), lab.Deployment("deleted", pinned("d"), 1),
+		lab.Deployment("sound", pinned("a"), 1), lab.Deployment("always", repository+":latest@"+digest("a"), 1),
+		lab.Deployment("deleted", pinned("d"), 1),
 		unattended("hanging", pinned("a"), 1), unattended("mixed", repository+":dev", 3), lab.StatefulSet("stuck", pinned("c"), 2),
 		&policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: "budget"}, Spec: policyv1.PodDisruptionBudgetSpec{
 			MaxUnavailable: new(intstr.FromInt32(1)), Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "stuck"}},
@@ -79,7 +82,8 @@ func TestCLIDoctorNamesEachFailureWithNoOperator(t *testing.T) {
 	wantRow(t, diagnosis(t, ns, "deploy/always", 0, "PullPolicyAlways"), "Remedy", "IfNotPresent")
 	wantRow(t, diagnosis(t, ns, "deployments.apps/deleted", 1, "DigestMissing"), "Remedy", "retention")
 
-	pod := reportContainer(t, ns, "hanging-0", corev1.ContainerStatus{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}}})
+	pod := reportContainer(t, ns, "hanging-0",
+		corev1.ContainerStatus{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}}})
 	ns.Create(&corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Name: "pulling"}, Reason: "Pulling", Message: "Pulling image", LastTimestamp: metav1.Now(),
 		InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: ns.Name, Name: pod.Name, UID: pod.UID},
@@ -89,7 +93,8 @@ func TestCLIDoctorNamesEachFailureWithNoOperator(t *testing.T) {
 
 	for i, digit := range []string{"a", "b", "a"} {
 		reportContainer(t, ns, fmt.Sprint("mixed-", i), corev1.ContainerStatus{
-			Ready: true, ImageID: repository + "@" + digest(digit), State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}},
+			Ready: true, ImageID: repository + "@" + digest(digit),
+			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}},
 		})
 	}
 	wantRow(t, diagnosis(t, ns, "sts/mixed", 1, "MixedBuilds"), "Evidence", digest("a")+" in mixed-0, mixed-2")
@@ -142,7 +147,8 @@ func TestCLIInAClusterWithoutImagetrackWhoseAdmissionPullsAlways(t *testing.T) {
 	waiting.waitFor("Trying again")
 	bare.StartAPIServer(t)
 	lab.Eventually(t, "the answer that an operator would give", func() error {
-		return bare.KubectlCommand(t, "patch", "itrack/app", "-n", ns.Name, "--subresource=status", "--type=merge", "-p", `{"status": {"observedGeneration": 2}}`).Run()
+		return bare.KubectlCommand(t, "patch", "itrack/app", "-n", ns.Name, "--subresource=status",
+			"--type=merge", "-p", `{"status": {"observedGeneration": 2}}`).Run()
 	})
 	waiting.expect(0, "Suspended")
 }

@@ -16,7 +16,8 @@ func TestCLIInitDraftsTracksThatPinANamespace(t *testing.T) {
 	t.Parallel()
 	s := newRolloutStage(t)
 	release := s.registry.Push("team/report:1.2.3", lab.Image{})
-	s.Create(lab.Deployment("web", s.registry.Ref(devTag), 1), lab.StatefulSet("worker", s.registry.Ref(devTag), 0), lab.CronJob("report", s.registry.Ref("team/report:1.2.3")))
+	s.Create(lab.Deployment("web", s.registry.Ref(devTag), 1), lab.StatefulSet("worker", s.registry.Ref(devTag), 0),
+		lab.CronJob("report", s.registry.Ref("team/report:1.2.3")))
 
 	run := imagetrack(t, s.Namespace, "init", "-n", s.Name)
 	s.Apply(run.expect(0), "--validate=strict")
@@ -24,7 +25,8 @@ func TestCLIInitDraftsTracksThatPinANamespace(t *testing.T) {
 	s.WaitForPods("web", 1, s.pinned(s.first))
 	s.WaitForCondition("report", v1alpha1.ConditionReady, metav1.ConditionTrue, "")
 	lab.Eventually(t, "the other workloads to be pinned", func() error {
-		return lacksWords(s.Kubectl("get", "statefulset/worker", "cronjob/report", "-o", "wide"), s.pinned(s.first), s.registry.Pinned("team/report:1.2.3", release))
+		return lacksWords(s.Kubectl("get", "statefulset/worker", "cronjob/report", "-o", "wide"),
+			s.pinned(s.first), s.registry.Pinned("team/report:1.2.3", release))
 	})
 
 	// The pinned workloads give the same tracks, in either format.
@@ -64,7 +66,10 @@ spec: {imageRepositoryRef: {name: app}, policy: {semver: {range: 1.x}}}
 apiVersion: image.toolkit.fluxcd.io/v1
 kind: ImageUpdateAutomation
 metadata: {name: deploy}
-spec: {sourceRef: {kind: GitRepository, name: deploy}, update: {path: ./marked}, git: {commit: {author: {name: bot, email: bot@example.com}}}}
+spec:
+  sourceRef: {kind: GitRepository, name: deploy}
+  update: {path: ./marked}
+  git: {commit: {author: {name: bot, email: bot@example.com}}}
 `
 
 const fluxMarked = `anything: NAME:TAG@DIGEST # {"$imagepolicy": "POLICY"}
@@ -108,7 +113,8 @@ func TestCLIMigratesAClusterAndTheMarkedRepositoryNeedsNoEdit(t *testing.T) {
 	keel.Labels["keel.sh/policy"] = "patch"
 	other.Create(keel)
 
-	drafts := imagetrack(t, other, "migrate").expect(0, "image: team/shop", "ignore-tags", ">=1.4.2 <1.5.0", "ImageRepository "+other.Name+"/unused")
+	drafts := imagetrack(t, other, "migrate").expect(0, "image: team/shop", "ignore-tags", ">=1.4.2 <1.5.0",
+		"ImageRepository "+other.Name+"/unused")
 	other.Apply(drafts, "--validate=strict", "--dry-run=server")
 	imagetrack(t, other, "migrate", "-A").expect(0, "image: team/shop", "ImagePolicy "+w.ns.Name+"/app")
 

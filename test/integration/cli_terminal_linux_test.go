@@ -66,7 +66,8 @@ func TestCLIShowsColourAndProgressOnlyOnATerminal(t *testing.T) {
 	dir := t.TempDir()
 	lab.WriteFile(t, dir, "config.json", []byte("{}"))
 	file := lab.WriteFile(t, dir, "app.yaml", []byte(podManifest(registry.Ref(devTag))))
-	if got := onTerminal(t, ns.Command("pin", "--insecure", file), "DOCKER_CONFIG="+dir); lacksWords(got, "\rLooking up images: 1 of 1", "Pinned 1 reference") != nil {
+	got := onTerminal(t, ns.Command("pin", "--insecure", file), "DOCKER_CONFIG="+dir)
+	if lacksWords(got, "\rLooking up images: 1 of 1", "Pinned 1 reference") != nil {
 		t.Errorf("a terminal got %q", got)
 	}
 }

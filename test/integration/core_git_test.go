@@ -34,7 +34,8 @@ func TestAMovedTagBecomesACommit(t *testing.T) {
 			w.ns.WaitForCondition("app", v1alpha1.ConditionUpToDate, metav1.ConditionTrue, "")
 
 			log := w.repo.Log()
-			if len(log) != 3 || w.repo.Read("app.yaml") != w.manifest(second) || w.repo.Git("diff", "--shortstat", "HEAD~", "HEAD") != "1 file changed, 1 insertion(+), 1 deletion(-)" {
+			if len(log) != 3 || w.repo.Read("app.yaml") != w.manifest(second) ||
+				w.repo.Git("diff", "--shortstat", "HEAD~", "HEAD") != "1 file changed, 1 insertion(+), 1 deletion(-)" {
 				t.Fatalf("want two commits of one line each, got %+v", log)
 			}
 			if err := lacksWords(log[0].Subject, w.registry.Ref(devTag)); err != nil {
@@ -48,7 +49,8 @@ func TestAMovedTagBecomesACommit(t *testing.T) {
 			if diff := cmp.Diff(want, status.Git); diff != "" || len(status.History) != 2 || status.Pin.Version != "1.2.0" {
 				t.Errorf("status %+v, git (-want +got):\n%s", status, diff)
 			}
-			if err := lacksWords(w.ns.Kubectl("get", "itrack"), "IMAGE", "PIN", "READY", "MESSAGE", "AGE", second.Short(), "True"); err != nil {
+			table := w.ns.Kubectl("get", "itrack")
+			if err := lacksWords(table, "IMAGE", "PIN", "READY", "MESSAGE", "AGE", second.Short(), "True"); err != nil {
 				t.Error(err)
 			}
 			w.waitForEvent("Pinned", string(second))
@@ -181,7 +183,8 @@ func TestPathsLimitEditsAndNewFilesArePinned(t *testing.T) {
 	})
 	w.repo.WaitFor("envs/dev/deep/b.yaml", w.manifest(w.first))
 	w.waitForTrack("the skipped place", func(s *v1alpha1.ImageTrackStatus) bool {
-		return len(s.Git.Files) == 3 && len(s.Git.Skipped) == 1 && s.Git.Skipped[0].File == "envs/dev/frozen.yaml" && s.Git.Skipped[0].Line == 5
+		return len(s.Git.Files) == 3 && len(s.Git.Skipped) == 1 && s.Git.Skipped[0].File == "envs/dev/frozen.yaml" &&
+			s.Git.Skipped[0].Line == 5
 	})
 	if w.repo.Read("envs/prod/a.yaml") != bare {
 		t.Error("a file outside git.paths was edited")
@@ -245,7 +248,8 @@ func TestAFluxMarkerThatNamesTheTrackIsHonoured(t *testing.T) {
 	t.Parallel()
 	w := newGitWorld(t, lab.GitOptions{})
 	values := func(digest image.Digest) string {
-		return fmt.Sprintf("web:\n  version: dev # {\"$imagepolicy\": \"%[1]s:app:tag\"}\n  checksum: %[2]s # {\"$imagepolicy\": \"%[1]s:app:digest\"}\n", w.ns.Name, digest)
+		return fmt.Sprintf("web:\n  version: dev # {\"$imagepolicy\": \"%[1]s:app:tag\"}\n"+
+			"  checksum: %[2]s # {\"$imagepolicy\": \"%[1]s:app:digest\"}\n", w.ns.Name, digest)
 	}
 	w.repo.Commit("Add marked values", lab.Files{"values.yaml": values(w.first)})
 	w.start()

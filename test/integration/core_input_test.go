@@ -44,7 +44,8 @@ func TestAMalformedSpecIsRefusedAtAdmission(t *testing.T) {
 		`{image: app, retention: {mirror: {repository: "reg.example/app:v1"}}}`:       "without a scheme, tag or digest",
 	} {
 		command := cluster.KubectlCommand(t, "create", "-n", ns.Name, "--validate=false", "-f", "-")
-		command.Stdin = strings.NewReader("{apiVersion: imagetrack.dev/v1alpha1, kind: ImageTrack, metadata: {name: bad}, spec: " + spec + "}")
+		manifest := "{apiVersion: imagetrack.dev/v1alpha1, kind: ImageTrack, metadata: {name: bad}, spec: " + spec + "}"
+		command.Stdin = strings.NewReader(manifest)
 		if out, err := command.CombinedOutput(); err == nil || !strings.Contains(string(out), want) {
 			t.Errorf("%s: want a refusal with %q, got %s", spec, want, out)
 		}
@@ -68,18 +69,20 @@ func TestBadInputShowsInReadyAndClearsByItself(t *testing.T) {
 			w.registry.Delete(devTag)
 			return func() { w.registry.Tag(devTag, w.first) }
 		}},
-		"missing secret": {v1alpha1.ReasonSecretNotFound, []string{"/later", "create it"}, func(w *gitWorld, spec *v1alpha1.ImageTrackSpec) mend {
-			spec.Git.SecretRef.Name = "later"
-			return func() { w.ns.SetSecret("later", w.server.Secret()) }
-		}},
+		"missing secret": {v1alpha1.ReasonSecretNotFound, []string{"/later", "create it"},
+			func(w *gitWorld, spec *v1alpha1.ImageTrackSpec) mend {
+				spec.Git.SecretRef.Name = "later"
+				return func() { w.ns.SetSecret("later", w.server.Secret()) }
+			}},
 		"malformed secret": {v1alpha1.ReasonInvalidSecret, []string{"/git-auth"}, func(w *gitWorld, _ *v1alpha1.ImageTrackSpec) mend {
 			w.ns.SetSecret("git-auth", map[string][]byte{"token": []byte("git-password")})
 			return func() { w.ns.SetSecret("git-auth", w.server.Secret()) }
 		}},
-		"wrong password": {v1alpha1.ReasonAuthenticationFailed, []string{"team/deploy"}, func(w *gitWorld, _ *v1alpha1.ImageTrackSpec) mend {
-			w.server.SetPassword("rotated")
-			return func() { w.ns.SetSecret("git-auth", w.server.Secret()) }
-		}},
+		"wrong password": {v1alpha1.ReasonAuthenticationFailed, []string{"team/deploy"},
+			func(w *gitWorld, _ *v1alpha1.ImageTrackSpec) mend {
+				w.server.SetPassword("rotated")
+				return func() { w.ns.SetSecret("git-auth", w.server.Secret()) }
+			}},
 		"missing branch": {v1alpha1.ReasonBranchNotFound, []string{"staging"}, func(w *gitWorld, spec *v1alpha1.ImageTrackSpec) mend {
 			spec.Git.Branch = "staging"
 			return func() { w.repo = w.repo.On("staging"); w.repo.Commit("Start staging", lab.Files{"staging.txt": "x"}) }
@@ -92,10 +95,11 @@ func TestBadInputShowsInReadyAndClearsByItself(t *testing.T) {
 			w.repo.Commit("Another tag", lab.Files{"app.yaml": podManifest(w.registry.Ref("team/app:prod"))})
 			return func() { w.repo.Commit("This tag", lab.Files{"app.yaml": podManifest(w.registry.Ref(devTag))}) }
 		}},
-		"protected branch": {v1alpha1.ReasonPushRefused, []string{"main is protected", "pullRequest"}, func(w *gitWorld, _ *v1alpha1.ImageTrackSpec) mend {
-			w.repo.SetHook("pre-receive", "echo main is protected >&2\nexit 1\n")
-			return func() { w.repo.SetHook("pre-receive", "") }
-		}},
+		"protected branch": {v1alpha1.ReasonPushRefused, []string{"main is protected", "pullRequest"},
+			func(w *gitWorld, _ *v1alpha1.ImageTrackSpec) mend {
+				w.repo.SetHook("pre-receive", "echo main is protected >&2\nexit 1\n")
+				return func() { w.repo.SetHook("pre-receive", "") }
+			}},
 		"unknown host key": {v1alpha1.ReasonHostKeyUnknown, []string{"ssh-keyscan"}, func(w *gitWorld, spec *v1alpha1.ImageTrackSpec) mend {
 			_, other := lab.NewSSHKey(w.t)
 			secret := w.server.SSH.Secret()
@@ -105,10 +109,11 @@ func TestBadInputShowsInReadyAndClearsByItself(t *testing.T) {
 			spec.Git.URL = w.repo.SSHURL
 			return func() { w.ns.SetSecret("git-auth", w.server.SSH.Secret()) }
 		}},
-		"bad template": {v1alpha1.ReasonInvalidSpec, []string{"messageTemplate", "Nope"}, func(w *gitWorld, spec *v1alpha1.ImageTrackSpec) mend {
-			spec.Git.Commit = &v1alpha1.Commit{MessageTemplate: "{{ .Nope }}"}
-			return func() { w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.Commit = nil }) }
-		}},
+		"bad template": {v1alpha1.ReasonInvalidSpec, []string{"messageTemplate", "Nope"},
+			func(w *gitWorld, spec *v1alpha1.ImageTrackSpec) mend {
+				spec.Git.Commit = &v1alpha1.Commit{MessageTemplate: "{{ .Nope }}"}
+				return func() { w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.Commit = nil }) }
+			}},
 		"bad signing key": {v1alpha1.ReasonInvalidKey, []string{"/signing"}, func(w *gitWorld, spec *v1alpha1.ImageTrackSpec) mend {
 			w.ns.SetSecret("signing", map[string][]byte{"identity": []byte("junk")})
 			spec.Git.Commit = &v1alpha1.Commit{SigningKeyRef: &v1alpha1.SecretRef{Name: "signing"}}
@@ -131,7 +136,8 @@ func TestBadInputShowsInReadyAndClearsByItself(t *testing.T) {
 			}
 			mend()
 			w.waitForDelivery(w.first)
-			if signed := strings.Contains(w.repo.Git("cat-file", "commit", w.repo.Head()), "SSH SIGNATURE"); signed != (c.reason == v1alpha1.ReasonInvalidKey) {
+			signed := strings.Contains(w.repo.Git("cat-file", "commit", w.repo.Head()), "SSH SIGNATURE")
+			if signed != (c.reason == v1alpha1.ReasonInvalidKey) {
 				t.Errorf("the commit is signed: %v", signed)
 			}
 			if told := w.operator.Log() + w.ns.Kubectl("get", "itrack,events", "-o", "yaml"); strings.Contains(told, "git-password") {

@@ -49,7 +49,8 @@ func tracksIn(t *testing.T, stream string) []string {
 		case !specAlone.MatchString(document):
 		case yaml.Unmarshal([]byte(document), &excerpt) != nil:
 			t.Errorf("this is no YAML:\n%s", document)
-		case excerpt.Spec["containers"] == nil && excerpt.Spec["template"] == nil && excerpt.Spec["updateStrategy"] == nil && excerpt.Spec["values"] == nil:
+		case excerpt.Spec["containers"] == nil && excerpt.Spec["template"] == nil && excerpt.Spec["updateStrategy"] == nil &&
+			excerpt.Spec["values"] == nil:
 			head := "apiVersion: imagetrack.dev/v1alpha1\nkind: ImageTrack\nmetadata: {name: excerpt}\n"
 			if excerpt.Spec["image"] == nil {
 				excerpt.Spec["image"] = json.RawMessage(`"registry.example.com/app"`)

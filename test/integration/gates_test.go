@@ -76,7 +76,9 @@ func TestAClosedWindowHoldsNewPinsButNoRollback(t *testing.T) {
 	w := newGitWorld(t, lab.GitOptions{})
 	w.start()
 	second := w.advance()
-	window := v1alpha1.Window{Schedule: fmt.Sprintf("0 %d * * *", (time.Now().UTC().Hour()+12)%24), Duration: metav1.Duration{Duration: time.Hour}}
+	window := v1alpha1.Window{
+		Schedule: fmt.Sprintf("0 %d * * *", (time.Now().UTC().Hour()+12)%24), Duration: metav1.Duration{Duration: time.Hour},
+	}
 	w.setGates(v1alpha1.Gates{Windows: []v1alpha1.Window{window}})
 	third := w.push()
 	w.waitForFalse(v1alpha1.ConditionUpToDate, v1alpha1.ReasonWaitingForGate, "next window opens at")
@@ -119,7 +121,9 @@ func TestWhatAdmissionCannotCheckStallsClearly(t *testing.T) {
 	t.Parallel()
 	w := newGitWorld(t, lab.GitOptions{})
 	window := func(schedule, zone string) *v1alpha1.Gates {
-		return &v1alpha1.Gates{Windows: []v1alpha1.Window{{Schedule: schedule, TimeZone: zone, Duration: metav1.Duration{Duration: time.Hour}}}}
+		return &v1alpha1.Gates{
+			Windows: []v1alpha1.Window{{Schedule: schedule, TimeZone: zone, Duration: metav1.Duration{Duration: time.Hour}}},
+		}
 	}
 	for field, spec := range map[string]v1alpha1.ImageTrackSpec{
 		"semver":   {Select: &v1alpha1.Select{Semver: "newest"}},

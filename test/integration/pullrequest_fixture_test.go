@@ -29,7 +29,9 @@ const apiTag = "team/api:dev"
 
 func newReviewWorld(t *testing.T, server *lab.Gitea) *reviewWorld {
 	t.Helper()
-	w := &reviewWorld{gitea: server, gitWorld: &gitWorld{t: t, ns: cluster.Namespace(t), registry: lab.StartRegistry(t, lab.RegistryOptions{})}}
+	w := &reviewWorld{
+		gitea: server, gitWorld: &gitWorld{t: t, ns: cluster.Namespace(t), registry: lab.StartRegistry(t, lab.RegistryOptions{})},
+	}
 	w.first = w.push()
 	w.base = server.Create(t, w.ns.Name, lab.Files{
 		"app.yaml": w.manifest(w.first),
@@ -56,16 +58,18 @@ func (w *reviewWorld) follow(name string, request v1alpha1.PullRequest, changes 
 }
 
 // waitForRequest waits until a track's status has a request in a state, with a digest.
-func (w *reviewWorld) waitForRequest(name string, number int64, state v1alpha1.PullRequestState, digest image.Digest) *v1alpha1.PullRequestStatus {
+func (w *reviewWorld) waitForRequest(name string, number int64, state v1alpha1.PullRequestState,
+	digest image.Digest) *v1alpha1.PullRequestStatus {
 	w.t.Helper()
-	return lab.WaitFor(w.ns, name, fmt.Sprintf("#%d to be %s with %s", number, state, digest.Short()), func(track *v1alpha1.ImageTrack) error {
-		if git := track.Status.Git; git == nil || git.PullRequest == nil {
-			return fmt.Errorf("%s has no request", name)
-		} else if got := git.PullRequest; got.Number != number || got.State != state || got.Digest != digest {
-			return fmt.Errorf("it is %+v", got)
-		}
-		return nil
-	}).Status.Git.PullRequest
+	return lab.WaitFor(w.ns, name, fmt.Sprintf("#%d to be %s with %s", number, state, digest.Short()),
+		func(track *v1alpha1.ImageTrack) error {
+			if git := track.Status.Git; git == nil || git.PullRequest == nil {
+				return fmt.Errorf("%s has no request", name)
+			} else if got := git.PullRequest; got.Number != number || got.State != state || got.Digest != digest {
+				return fmt.Errorf("it is %+v", got)
+			}
+			return nil
+		}).Status.Git.PullRequest
 }
 
 // proposed waits until an open request holds a digest of app, and returns its branch.

@@ -45,8 +45,10 @@ func startGitHubAPI(t *testing.T) (*lab.Tap, string) {
 		var in github.CreatePullRequest
 		_ = json.NewDecoder(r.Body).Decode(&in)
 		pulls = append(pulls, &github.PullRequest{
-			Number: new(len(pulls) + 1), State: new("open"), Title: in.Title, Body: in.Body, HTMLURL: new(fmt.Sprint("https://github.example.com/pull/", len(pulls)+1)),
-			Head: &github.PullRequestBranch{Ref: &in.Head}, Base: &github.PullRequestBranch{Ref: &in.Base},
+			Number: new(len(pulls) + 1), State: new("open"), Title: in.Title, Body: in.Body,
+			HTMLURL: new(fmt.Sprint("https://github.example.com/pull/", len(pulls)+1)),
+			Head:    &github.PullRequestBranch{Ref: &in.Head},
+			Base:    &github.PullRequestBranch{Ref: &in.Base},
 		})
 		w.WriteHeader(http.StatusCreated)
 		_ = json.NewEncoder(w).Encode(pulls[len(pulls)-1])

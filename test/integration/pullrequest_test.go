@@ -46,19 +46,22 @@ func TestPullRequests(t *testing.T) {
 
 func opensUpdatesAndMerges(w *reviewWorld) {
 	w.ns.Create(lab.Deployment("web", w.registry.Pinned(devTag, w.first), 1))
-	w.follow("app", v1alpha1.PullRequest{Labels: []string{"release"}, Reviewers: []string{lab.GiteaAdmin}}, func(spec *v1alpha1.ImageTrackSpec) {
-		spec.Workloads = []v1alpha1.WorkloadSelector{{Kind: v1alpha1.KindDeployment, Name: "web"}}
-		spec.Rollout = &v1alpha1.Rollout{Soak: spec.Interval}
-	})
+	w.follow("app", v1alpha1.PullRequest{Labels: []string{"release"}, Reviewers: []string{lab.GiteaAdmin}},
+		func(spec *v1alpha1.ImageTrackSpec) {
+			spec.Workloads = []v1alpha1.WorkloadSelector{{Kind: v1alpha1.KindDeployment, Name: "web"}}
+			spec.Rollout = &v1alpha1.Rollout{Soak: spec.Interval}
+		})
 	expectSame(w.t, "requests to the API while there is nothing to propose", 0, w.tap.Count("", "/api/"))
 
-	second := w.registry.Push(devTag, lab.Image{Labels: map[string]string{"org.opencontainers.image.version": "2.0 @maintainer fixes #1 [skip ci]"}})
+	second := w.registry.Push(devTag,
+		lab.Image{Labels: map[string]string{"org.opencontainers.image.version": "2.0 @maintainer fixes #1 [skip ci]"}})
 	branch := w.proposed(1, second)
 	pull := w.base.Pull(1)
 	w.waitForFalse(v1alpha1.ConditionUpToDate, v1alpha1.ReasonPullRequestOpen, w.base.Name+"/pulls/1")
 	w.ns.WaitForCondition("app", v1alpha1.ConditionReady, "True", "")
 	w.waitForBody(1, w.first.Short(), string(second), "app.yaml", "Deployment/web", "`2.0__maintainer_fixes__1__skip_ci_`")
-	expectSame(w.t, "the label and the reviewer", []string{"release", lab.GiteaAdmin}, []string{pull.Labels[0].Name, pull.RequestedReviewers[0].UserName})
+	expectSame(w.t, "the label and the reviewer", []string{"release", lab.GiteaAdmin},
+		[]string{pull.Labels[0].Name, pull.RequestedReviewers[0].UserName})
 
 	third := w.push()
 	w.proposed(1, third)
@@ -69,7 +72,8 @@ func opensUpdatesAndMerges(w *reviewWorld) {
 		w.operator.API.Reset()
 		w.base.PushFiles("Edit far from the image", lab.Files{"app.yaml": "apiVersion: v1\n" + w.manifest(w.first)})
 	})
-	expectSame(w.t, "status writes at rest", -1, slices.IndexFunc(w.operator.Writes(), func(r lab.Request) bool { return strings.Contains(r.URI, "imagetracks") }))
+	expectSame(w.t, "status writes at rest", -1,
+		slices.IndexFunc(w.operator.Writes(), func(r lab.Request) bool { return strings.Contains(r.URI, "imagetracks") }))
 	const neighbour = "        command: [serve]\n"
 	w.base.PushFiles("Edit next to the image", lab.Files{"app.yaml": w.manifest(w.first) + neighbour})
 	w.waitForRebuild(branch)
@@ -86,7 +90,8 @@ func opensUpdatesAndMerges(w *reviewWorld) {
 }
 
 func seesEveryMergeMethod(w *reviewWorld) {
-	_, _, err := w.gitea.Admin.EditRepo(lab.GiteaOrg, w.base.Name, gitea.EditRepoOption{HasPullRequests: new(true), AllowFastForwardOnlyMerge: new(true)})
+	_, _, err := w.gitea.Admin.EditRepo(lab.GiteaOrg, w.base.Name,
+		gitea.EditRepoOption{HasPullRequests: new(true), AllowFastForwardOnlyMerge: new(true)})
 	expectSame(w.t, "the error of allowing fast-forwards", nil, err)
 	w.follow("app", v1alpha1.PullRequest{})
 	for i, style := range []gitea.MergeStyle{gitea.MergeStyleRebase, gitea.MergeStyleRebaseMerge, gitea.MergeStyleFastForwardOnly} {
@@ -334,7 +339,8 @@ func withdrawsWhatItsSpecForgot(w *reviewWorld) {
 	w.waitForBody(2, "has withdrawn")
 	w.expectRequests("closed", "closed")
 	w.expectRejected()
-	expectSame(w.t, "a warning so far", -1, slices.IndexFunc(w.ns.Events("app"), func(e corev1.Event) bool { return e.Reason == ledger.EventLeftOpen }))
+	expectSame(w.t, "a warning so far", -1,
+		slices.IndexFunc(w.ns.Events("app"), func(e corev1.Event) bool { return e.Reason == ledger.EventLeftOpen }))
 
 	// A forge that refuses costs a track without pull requests nothing but a warning.
 	w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.PullRequest = &v1alpha1.PullRequest{Provider: "gitea"} })

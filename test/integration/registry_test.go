@@ -57,7 +57,9 @@ func TestRegistryCredentialsComeFromWorkloadsAndServiceAccounts(t *testing.T) {
 	ns.SetSecret("right", registry.PullSecret())
 	ns.SetSecret("wrong", lab.PullSecret(registry.Host, "robot", "wrong"))
 	ns.SetSecret("malformed", map[string][]byte{"password": []byte("right")})
-	ns.Create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "puller"}, ImagePullSecrets: []corev1.LocalObjectReference{{Name: "right"}}})
+	ns.Create(&corev1.ServiceAccount{
+		ObjectMeta: metav1.ObjectMeta{Name: "puller"}, ImagePullSecrets: []corev1.LocalObjectReference{{Name: "right"}},
+	})
 
 	for name, configure := range map[string]func(*corev1.PodSpec, *v1alpha1.Registry){
 		"own-secrets": func(pod *corev1.PodSpec, _ *v1alpha1.Registry) {
@@ -87,7 +89,8 @@ func TestRegistryFaultsAreExplainedAndClearByThemselves(t *testing.T) {
 	t.Parallel()
 	ns, ca := cluster.Namespace(t), lab.NewCA(t)
 	operator := ns.StartOperator()
-	registry := lab.StartRegistry(t, lab.RegistryOptions{Username: "robot", Password: "first-password", Bearer: true, CA: ca, ClientCertificates: true})
+	registry := lab.StartRegistry(t,
+		lab.RegistryOptions{Username: "robot", Password: "first-password", Bearer: true, CA: ca, ClientCertificates: true})
 	track := lab.Track("app", "registry.example.com/app:dev")
 	track.Spec.Registry = &v1alpha1.Registry{Endpoint: registry.Host, RegistryAccess: v1alpha1.RegistryAccess{
 		SecretRef: &v1alpha1.SecretRef{Name: "pull"}, CertSecretRef: &v1alpha1.SecretRef{Name: "tls"},

@@ -168,7 +168,9 @@ func TestRejectingThePinReturnsToTheLastOneThatCanBePulled(t *testing.T) {
 	w.registry.Delete("team/app@" + string(w.first))
 
 	lab.Update(w.ns, "app", func(track *v1alpha1.ImageTrack) {
-		track.Annotations = map[string]string{v1alpha1.AnnotationReject: string(third), v1alpha1.AnnotationApprove: string(third), "team": "web"}
+		track.Annotations = map[string]string{
+			v1alpha1.AnnotationReject: string(third), v1alpha1.AnnotationApprove: string(third), "team": "web",
+		}
 	})
 	w.waitForDelivery(adopted)
 	if subject := w.repo.Log()[0].Subject; !strings.HasPrefix(subject, "Roll back") {

@@ -43,7 +43,9 @@ func awaitCandidate(ns *lab.Namespace, name string, digest image.Digest, gate st
 func awaitWarning(t *testing.T, ns *lab.Namespace, name, reason, text string) {
 	t.Helper()
 	lab.Eventually(t, "an event "+reason, func() error {
-		if !slices.ContainsFunc(ns.Events(name), func(e corev1.Event) bool { return e.Reason == reason && strings.Contains(e.Message, text) }) {
+		if !slices.ContainsFunc(ns.Events(name), func(e corev1.Event) bool {
+			return e.Reason == reason && strings.Contains(e.Message, text)
+		}) {
 			return errors.New("none says " + text)
 		}
 		return nil
@@ -131,7 +133,8 @@ func TestRetentionRestoresAVanishedPinFromTheMirror(t *testing.T) {
 	ns.StartOperator()
 	digest, track := source.Push("app:dev", multiPlatformBuild), lab.Track("app", source.Ref("app:dev"))
 	track.Spec.Retention = &v1alpha1.Retention{Mirror: &v1alpha1.Mirror{
-		Repository: backup.Ref("copy"), RegistryAccess: v1alpha1.RegistryAccess{Insecure: true, SecretRef: &v1alpha1.SecretRef{Name: "backup"}},
+		Repository:     backup.Ref("copy"),
+		RegistryAccess: v1alpha1.RegistryAccess{Insecure: true, SecretRef: &v1alpha1.SecretRef{Name: "backup"}},
 	}}
 	ns.SetSecret("backup", lab.PullSecret(backup.Host, "robot", "wrong"))
 	ns.Create(track)
@@ -161,10 +164,13 @@ func TestRetentionRestoresAVanishedPinFromTheMirror(t *testing.T) {
 
 func TestRetentionRestoresAnEarlierPinThatARequestFindsGone(t *testing.T) {
 	t.Parallel()
-	ns, source, backup := cluster.Namespace(t), lab.StartDistribution(t, lab.DistributionOptions{}), lab.StartRegistry(t, lab.RegistryOptions{})
+	ns := cluster.Namespace(t)
+	source, backup := lab.StartDistribution(t, lab.DistributionOptions{}), lab.StartRegistry(t, lab.RegistryOptions{})
 	ns.StartOperator()
 	earlier, track := source.Push("app:dev", multiPlatformBuild), lab.Track("app", source.Ref("app:dev"))
-	track.Spec.Retention = &v1alpha1.Retention{Mirror: &v1alpha1.Mirror{Repository: backup.Ref("copy"), RegistryAccess: v1alpha1.RegistryAccess{Insecure: true}}}
+	track.Spec.Retention = &v1alpha1.Retention{
+		Mirror: &v1alpha1.Mirror{Repository: backup.Ref("copy"), RegistryAccess: v1alpha1.RegistryAccess{Insecure: true}},
+	}
 	ns.Create(track)
 	awaitPinned(ns, "app", earlier)
 	awaitPinned(ns, "app", source.Push("app:dev", lab.Image{}))

@@ -47,7 +47,8 @@ func TestTwoShardsHaveTheirOwnLeasesAndWriteOneRepository(t *testing.T) {
 
 	operators := map[string]*lab.Operator{}
 	for _, shard := range shards {
-		operators[shard] = ns.StartOperator("--watch-label-selector=shard="+shard, "--leader-elect", "--leader-election-namespace="+lab.OperatorNamespace)
+		operators[shard] = ns.StartOperator("--watch-label-selector=shard="+shard, "--leader-elect",
+			"--leader-election-namespace="+lab.OperatorNamespace)
 		track := lab.Track("track-"+shard, registry.Ref(shard+":dev"))
 		track.Labels, track.Spec.Git = map[string]string{"shard": shard}, &v1alpha1.Git{URL: repo.URL}
 		ns.Create(track)

@@ -60,7 +60,8 @@ func TestSignersAcceptAKeylessIdentityUnderALocalTrustRoot(t *testing.T) {
 	digest := registry.Push("app:dev", lab.Image{})
 	ref := registry.Reference("app@" + string(digest))
 	ns.Create(track)
-	if stalled := ns.WaitForCondition("app", v1alpha1.ConditionStalled, metav1.ConditionTrue, ""); !strings.Contains(stalled.Message, "subjectPattern") {
+	stalled := ns.WaitForCondition("app", v1alpha1.ConditionStalled, metav1.ConditionTrue, "")
+	if !strings.Contains(stalled.Message, "subjectPattern") {
 		t.Errorf("a bad pattern is explained as %q", stalled.Message)
 	}
 	lab.Update(ns, "app", func(track *v1alpha1.ImageTrack) {

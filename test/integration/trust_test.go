@@ -91,7 +91,8 @@ func TestATrackWithoutCredentialsGainsNothingFromAnothersCloneOrCommit(t *testin
 			t.Fatalf("its pin was committed:\n%s", got)
 		}
 		told := other.ns.Kubectl("get", "itrack,events", "-o", "yaml")
-		if strings.Contains(told, "private-name") || slices.ContainsFunc(owner.repo.Log(), func(c lab.Commit) bool { return strings.Contains(told, c.Hash[:12]) }) {
+		if strings.Contains(told, "private-name") ||
+			slices.ContainsFunc(owner.repo.Log(), func(c lab.Commit) bool { return strings.Contains(told, c.Hash[:12]) }) {
 			t.Fatalf("it was told of a file or a commit: %s", told)
 		}
 	}
@@ -174,7 +175,8 @@ func TestSecretsAreReadOneByOneAndNeverTold(t *testing.T) {
 	}
 	account := "--as=system:serviceaccount:" + lab.OperatorNamespace + ":" + lab.OperatorAccount
 	for _, verb := range []string{"list", "watch"} {
-		if answer, _ := cluster.KubectlCommand(t, "auth", "can-i", verb, "secrets", "-n", owner.ns.Name, account).Output(); string(answer) != "no\n" {
+		answer, _ := cluster.KubectlCommand(t, "auth", "can-i", verb, "secrets", "-n", owner.ns.Name, account).Output()
+		if string(answer) != "no\n" {
 			t.Errorf("may the operator %s Secrets? %s", verb, answer)
 		}
 	}
@@ -228,7 +230,9 @@ func TestAllowedHostsCoverEveryWayOut(t *testing.T) {
 		"forge":             git(repo("forge"), "token", outsideHost),
 		"forge-redirect":    git(repo("redirect"), "token", redirector),
 		"mirror": func(spec *v1alpha1.ImageTrackSpec) {
-			spec.Retention = &v1alpha1.Retention{Mirror: &v1alpha1.Mirror{Repository: outsideHost + "/backup", RegistryAccess: v1alpha1.RegistryAccess{Insecure: true}}}
+			spec.Retention = &v1alpha1.Retention{
+				Mirror: &v1alpha1.Mirror{Repository: outsideHost + "/backup", RegistryAccess: v1alpha1.RegistryAccess{Insecure: true}},
+			}
 		},
 	}
 	for name, spoil := range ways {
@@ -239,12 +243,14 @@ func TestAllowedHostsCoverEveryWayOut(t *testing.T) {
 	for name := range ways {
 		switch name {
 		case "mirror":
-			awaitExplained(t, ns, name, v1alpha1.ConditionRetained, v1alpha1.ReasonRetentionFailed, outsideHost+" is not in the operator's --allowed-hosts")
+			awaitExplained(t, ns, name, v1alpha1.ConditionRetained, v1alpha1.ReasonRetentionFailed,
+				outsideHost+" is not in the operator's --allowed-hosts")
 		case "forge-redirect":
 			// A forge's token follows no redirect to another host, allowed or not.
 			awaitExplained(t, ns, name, v1alpha1.ConditionReady, v1alpha1.ReasonPullRequestRefused, "redirects to http://"+outsideHost)
 		default:
-			awaitExplained(t, ns, name, v1alpha1.ConditionReady, v1alpha1.ReasonHostNotAllowed, outsideHost+" is not in the operator's --allowed-hosts")
+			awaitExplained(t, ns, name, v1alpha1.ConditionReady, v1alpha1.ReasonHostNotAllowed,
+				outsideHost+" is not in the operator's --allowed-hosts")
 		}
 	}
 	if requests := outside.Requests(); len(requests) > 0 {

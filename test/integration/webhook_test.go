@@ -91,7 +91,8 @@ func TestWebhookFromRealGitea(t *testing.T) {
 			t.Fatal(err)
 		}
 		digest, err := build.Digest()
-		if err := errors.Join(err, remote.Write(tag, build, remote.WithAuth(&authn.Basic{Username: lab.GiteaAdmin, Password: forge.AdminToken}))); err != nil {
+		admin := remote.WithAuth(&authn.Basic{Username: lab.GiteaAdmin, Password: forge.AdminToken})
+		if err := errors.Join(err, remote.Write(tag, build, admin)); err != nil {
 			t.Fatal(err)
 		}
 		awaitPinned(ns, "app", image.Digest(digest.String()))
@@ -111,7 +112,8 @@ func TestWebhookWorksAtAReplicaThatIsNotTheLeader(t *testing.T) {
 	second := registry.Push("app:dev", lab.Image{})
 	announce := func(secret string, want int) {
 		t.Helper()
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url+"?token="+secret, strings.NewReader(fmt.Sprintf(`{"image": %q}`, registry.Ref("app:dev"))))
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url+"?token="+secret,
+			strings.NewReader(fmt.Sprintf(`{"image": %q}`, registry.Ref("app:dev"))))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -30,7 +30,8 @@ func TestStatefulSetWaitsForItsApplierAndStepsOtherChangesMeanwhile(t *testing.T
 
 	second := s.push(lab.Good())
 	repo.WaitFor("web.yaml", string(second))
-	if set := lab.Get[appsv1.StatefulSet](s.Namespace, "web"); *set.Spec.UpdateStrategy.RollingUpdate.Partition < 3 || set.Spec.Template.Spec.Containers[0].Image != s.pinned(s.first) {
+	if set := lab.Get[appsv1.StatefulSet](s.Namespace, "web"); *set.Spec.UpdateStrategy.RollingUpdate.Partition < 3 ||
+		set.Spec.Template.Spec.Containers[0].Image != s.pinned(s.first) {
 		t.Fatalf("the pin is in Git, and the set has %+v and %s", set.Spec.UpdateStrategy, set.Spec.Template.Spec.Containers[0].Image)
 	}
 	s.waitMessage("whoever applies")
@@ -38,7 +39,8 @@ func TestStatefulSetWaitsForItsApplierAndStepsOtherChangesMeanwhile(t *testing.T
 	s.Kubectl("rollout", "restart", "statefulset/web")
 	s.wantCreated(pods, s.first, "web-2", "web-1", "web-0")
 	lab.WaitFor(s.Namespace, "web", "the partition to be raised again", func(set *appsv1.StatefulSet) error {
-		if *set.Spec.UpdateStrategy.RollingUpdate.Partition < 3 || set.Status.ReadyReplicas < 3 || set.Status.ObservedGeneration < set.Generation {
+		if *set.Spec.UpdateStrategy.RollingUpdate.Partition < 3 || set.Status.ReadyReplicas < 3 ||
+			set.Status.ObservedGeneration < set.Generation {
 			return fmt.Errorf("it has %+v and %+v", set.Spec.UpdateStrategy, set.Status)
 		}
 		return nil

@@ -107,8 +107,10 @@ func TestWorkloadPinsThatAreReadyTogetherShareOnePatch(t *testing.T) {
 
 	s.waitHealthy(pins["web"])
 	got := lab.Get[appsv1.Deployment](s.Namespace, "web")
-	if want := s.registry.Pinned("team/helper:dev", pins["helper"]); got.Spec.Template.Spec.Containers[1].Image != want || got.Annotations["deployment.kubernetes.io/revision"] != "2" {
-		t.Errorf("revision %s has %s, want revision 2 with %s", got.Annotations["deployment.kubernetes.io/revision"], got.Spec.Template.Spec.Containers[1].Image, want)
+	if want := s.registry.Pinned("team/helper:dev", pins["helper"]); got.Spec.Template.Spec.Containers[1].Image != want ||
+		got.Annotations["deployment.kubernetes.io/revision"] != "2" {
+		t.Errorf("revision %s has %s, want revision 2 with %s", got.Annotations["deployment.kubernetes.io/revision"],
+			got.Spec.Template.Spec.Containers[1].Image, want)
 	}
 }
 
@@ -189,7 +191,8 @@ func TestWorkloadPatchThatFluxUndoesIsAConflictAndNoRevert(t *testing.T) {
 	t.Parallel()
 	s := newRolloutStage(t)
 	flux := func() {
-		s.Apply(s.manifest(lab.Deployment("web", s.pinned(s.first), 1)), "--server-side", "--force-conflicts", "--field-manager=kustomize-controller")
+		s.Apply(s.manifest(lab.Deployment("web", s.pinned(s.first), 1)), "--server-side", "--force-conflicts",
+			"--field-manager=kustomize-controller")
 	}
 	flux()
 	s.Create(s.track(v1alpha1.KindDeployment))

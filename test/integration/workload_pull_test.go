@@ -52,8 +52,10 @@ func TestPrePullLosesNoPodToAnUnpullableImageInARestrictedNamespace(t *testing.T
 	s.waitHealthy(s.push(lab.Good()))
 	s.waitNoPulls()
 	pull := pulls.Created()[0]
-	if diff := cmp.Diff(spec.ImagePullSecrets, pull.Spec.ImagePullSecrets); diff != "" || pull.Spec.Tolerations[0].Key != "dedicated" || len(pull.Labels) != 1 {
-		t.Errorf("the pre-pull pod has the labels %v, the tolerations %v, and pull secrets (-want +got):\n%s", pull.Labels, pull.Spec.Tolerations, diff)
+	if diff := cmp.Diff(spec.ImagePullSecrets, pull.Spec.ImagePullSecrets); diff != "" ||
+		pull.Spec.Tolerations[0].Key != "dedicated" || len(pull.Labels) != 1 {
+		t.Errorf("the pre-pull pod has the labels %v, the tolerations %v, and pull secrets (-want +got):\n%s",
+			pull.Labels, pull.Spec.Tolerations, diff)
 	}
 }
 

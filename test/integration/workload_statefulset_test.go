@@ -44,7 +44,8 @@ func TestStatefulSetStepsDownToTheUsersPartitionWhenItsBudgetAllows(t *testing.T
 	s.waitHealthy(second)
 	s.WaitForRelease("web", lab.Partition(1))
 	s.wantCreated(pods, second, "web-7", "web-6")
-	if created := pods.Created(); created[1].CreationTimestamp.Sub(created[0].CreationTimestamp.Time) < time.Second || pods.MostDown() != 1 {
+	if created := pods.Created(); created[1].CreationTimestamp.Sub(created[0].CreationTimestamp.Time) < time.Second ||
+		pods.MostDown() != 1 {
 		t.Errorf("the pods were replaced at %s and %s, with %d down at once; want a soak between them",
 			created[0].CreationTimestamp, created[1].CreationTimestamp, pods.MostDown())
 	}
@@ -250,7 +251,8 @@ func TestStatefulSetReleaseNeedsNoOperatorAndKeepsTheUsersEdits(t *testing.T) {
 
 	s.operator.Kill()
 	for _, want := range []bool{true, false} {
-		if got, err := workload.Release(t.Context(), cluster.Client, client.ObjectKey{Namespace: s.Name, Name: "web"}); err != nil || got != want {
+		if got, err := workload.Release(t.Context(), cluster.Client, client.ObjectKey{Namespace: s.Name, Name: "web"}); err != nil ||
+			got != want {
 			t.Errorf("Release = %t, %v; want %t", got, err, want)
 		}
 	}

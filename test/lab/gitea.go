@@ -96,7 +96,8 @@ func StartGitea(t T) *Gitea {
 	g.Process = StartProcess(t, env, binary, "web", "--config", config)
 	g.WaitUntilUp()
 
-	create := exec.CommandContext(t.Context(), binary, "admin", "user", "create", "--config", config, "--admin", "--must-change-password=false",
+	create := exec.CommandContext(t.Context(), binary, "admin", "user", "create", "--config", config,
+		"--admin", "--must-change-password=false",
 		"--username", GiteaAdmin, "--password", GiteaPassword, "--email", GiteaAdmin+"@example.com")
 	create.Env = append(os.Environ(), env...)
 	Output(t, create)

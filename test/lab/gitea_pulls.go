@@ -48,7 +48,8 @@ func (r *GiteaRepo) Digested(number int64) string {
 // Review gives GiteaAdmin's verdict on a commit of a pull request.
 func (r *GiteaRepo) Review(number int64, commit string, verdict gitea.ReviewStateType) {
 	r.t.Helper()
-	_, _, err := r.gitea.Admin.CreatePullReview(GiteaOrg, r.Name, number, gitea.CreatePullReviewOptions{State: verdict, CommitID: commit, Body: "Reviewed."})
+	_, _, err := r.gitea.Admin.CreatePullReview(GiteaOrg, r.Name, number,
+		gitea.CreatePullReviewOptions{State: verdict, CommitID: commit, Body: "Reviewed."})
 	must(r.t, err)
 }
 
@@ -78,6 +79,7 @@ func (r *GiteaRepo) RequireCheck() {
 // PassCheck reports that CI has passed on a commit.
 func (r *GiteaRepo) PassCheck(commit string) {
 	r.t.Helper()
-	_, _, err := r.gitea.Admin.CreateStatus(GiteaOrg, r.Name, commit, gitea.CreateStatusOption{State: gitea.StatusSuccess, Context: giteaCheck})
+	_, _, err := r.gitea.Admin.CreateStatus(GiteaOrg, r.Name, commit,
+		gitea.CreateStatusOption{State: gitea.StatusSuccess, Context: giteaCheck})
 	must(r.t, err)
 }

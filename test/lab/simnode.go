@@ -136,11 +136,14 @@ func (s *SimulatedNodes) sync(ctx context.Context, key string) error {
 	case !slices.Contains(s.Names, pod.Spec.NodeName):
 		return nil // As on a node that is down.
 	case pod.DeletionTimestamp != nil:
-		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
+		return pods.Delete(ctx, pod.Name,
+			metav1.DeleteOptions{GracePeriodSeconds: new(int64), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
 	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
 		return nil
 	}
-	run := podRun{pod: pod, start: s.startOf(pod), now: time.Now(), behaviour: func(ref string) Behaviour { return s.behaviourOf(key, ref) }}
+	run := podRun{
+		pod: pod, start: s.startOf(pod), now: time.Now(), behaviour: func(ref string) Behaviour { return s.behaviourOf(key, ref) },
+	}
 	next := pod.DeepCopy()
 	next.Status = run.status()
 	if !run.nextChange.IsZero() {

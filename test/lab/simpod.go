@@ -76,11 +76,15 @@ func (r *podRun) pullFailure(c corev1.Container) *corev1.ContainerStateWaiting {
 	cause := fmt.Sprintf("rpc error: code = NotFound desc = failed to pull and unpack image %q: not found", c.Image)
 	switch {
 	case c.ImagePullPolicy == corev1.PullNever:
-		return &corev1.ContainerStateWaiting{Reason: "ErrImageNeverPull", Message: fmt.Sprintf("Container image %q is not present with pull policy of Never", c.Image)}
+		return &corev1.ContainerStateWaiting{
+			Reason: "ErrImageNeverPull", Message: fmt.Sprintf("Container image %q is not present with pull policy of Never", c.Image),
+		}
 	case r.before(r.start.Add(time.Second)):
 		return &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: cause}
 	}
-	return &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q: ErrImagePull: %s", c.Image, cause)}
+	return &corev1.ContainerStateWaiting{
+		Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q: ErrImagePull: %s", c.Image, cause),
+	}
 }
 
 func (r *podRun) crashLoop(s *corev1.ContainerStatus, lifetime time.Duration) {
@@ -99,7 +103,9 @@ func (r *podRun) crashLoop(s *corev1.ContainerStatus, lifetime time.Duration) {
 		}
 		s.LastTerminationState.Terminated = crash
 		if r.before(start) {
-			s.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff", Message: fmt.Sprintf("back-off %s restarting failed container=%s", backoff, s.Name)}
+			s.State.Waiting = &corev1.ContainerStateWaiting{
+				Reason: "CrashLoopBackOff", Message: fmt.Sprintf("back-off %s restarting failed container=%s", backoff, s.Name),
+			}
 			return
 		}
 		s.RestartCount++

@@ -61,7 +61,9 @@ func StatefulSet(name, image string, replicas int32) *appsv1.StatefulSet {
 	return &appsv1.StatefulSet{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"},
 		ObjectMeta: labelled(name),
-		Spec:       appsv1.StatefulSetSpec{ServiceName: name, Replicas: &replicas, Selector: selector(name), Template: PodTemplate(name, image)},
+		Spec: appsv1.StatefulSetSpec{
+			ServiceName: name, Replicas: &replicas, Selector: selector(name), Template: PodTemplate(name, image),
+		},
 	}
 }
 
@@ -81,7 +83,9 @@ func CronJob(name, image string) *batchv1.CronJob {
 	return &batchv1.CronJob{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "batch/v1", Kind: "CronJob"},
 		ObjectMeta: labelled(name),
-		Spec:       batchv1.CronJobSpec{Schedule: "0 0 29 2 *", JobTemplate: batchv1.JobTemplateSpec{Spec: batchv1.JobSpec{Template: template}}},
+		Spec: batchv1.CronJobSpec{
+			Schedule: "0 0 29 2 *", JobTemplate: batchv1.JobTemplateSpec{Spec: batchv1.JobSpec{Template: template}},
+		},
 	}
 }
 

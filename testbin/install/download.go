@@ -62,7 +62,8 @@ func fetch(ctx context.Context, url string) ([]byte, error) {
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answers %s: if there is no release for this platform, install micromamba to take it from conda-forge", url, response.Status)
+		return nil, fmt.Errorf("%s answers %s: if there is no release for this platform, install micromamba to take it from conda-forge",
+			url, response.Status)
 	}
 	return io.ReadAll(response.Body)
 }

@@ -64,7 +64,9 @@ func TestDownloadChecksTheMakersChecksum(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			url := releases(t, map[string]string{"/1.0/linux-arm64/" + c.file: c.content, "/1.0/linux-arm64/" + c.file + ".sha256": c.sums})
-			demo := tool{Version: "1.0", Programs: []string{"demo"}, URL: url + "/{version}/{os}-{arch}/" + c.file, Checksums: "{url}.sha256"}
+			demo := tool{
+				Version: "1.0", Programs: []string{"demo"}, URL: url + "/{version}/{os}-{arch}/" + c.file, Checksums: "{url}.sha256",
+			}
 			i := newInstaller(t)
 
 			err := i.install(t.Context(), []tool{demo}, nil)

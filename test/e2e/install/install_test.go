@@ -94,7 +94,8 @@ func TestInstalledOperatorDoesTheMainJobAndUninstallsCleanly(t *testing.T) {
 	cluster.Kubectl(t, "delete", "-f", manifest, "--timeout=4m")
 
 	left := lab.Get[appsv1.StatefulSet](ns, "app")
-	if diff := cmp.Diff(set.Spec.UpdateStrategy, left.Spec.UpdateStrategy); diff != "" || left.Annotations[v1alpha1.AnnotationSavedStrategy] != "" {
+	if diff := cmp.Diff(set.Spec.UpdateStrategy, left.Spec.UpdateStrategy); diff != "" ||
+		left.Annotations[v1alpha1.AnnotationSavedStrategy] != "" {
 		t.Errorf("annotations %v, strategy (-own +left):\n%s", left.Annotations, diff)
 	}
 	ns.WaitForPods("app", 2, second)
@@ -105,7 +106,8 @@ func TestInstalledOperatorDoesTheMainJobAndUninstallsCleanly(t *testing.T) {
 
 func checkOperatorPod(t *testing.T, cluster *lab.Cluster) {
 	t.Helper()
-	const fields = "{.items[*].spec.containers[0].securityContext.readOnlyRootFilesystem} {.items[*].status.containerStatuses[0].restartCount}"
+	const fields = "{.items[*].spec.containers[0].securityContext.readOnlyRootFilesystem} " +
+		"{.items[*].status.containerStatuses[0].restartCount}"
 	if got := cluster.Kubectl(t, "-n", lab.OperatorNamespace, "get", "pods", "-o", "jsonpath="+fields); got != "true 0" {
 		t.Errorf("read-only root and restarts are %q", got)
 	}
