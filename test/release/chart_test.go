@@ -48,7 +48,8 @@ func TestChartWithEveryValueInstallsAndLeavesTracksBehind(t *testing.T) {
 	}
 
 	system.Kubectl("label", "namespace", "system", "pod-security.kubernetes.io/enforce=restricted")
-	if err := system.Client.Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "probe"}, Spec: template.Spec}, client.DryRunAll); err != nil {
+	probe := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "probe"}, Spec: template.Spec}
+	if err := system.Client.Create(t.Context(), probe, client.DryRunAll); err != nil {
 		t.Errorf("the pod is not admitted: %v", err)
 	}
 	for namespace, want := range map[string]string{"dev": "yes\n", "default": "no\n"} {
@@ -62,7 +63,8 @@ func TestChartWithEveryValueInstallsAndLeavesTracksBehind(t *testing.T) {
 	cluster.Kubectl(t, "wait", "--for=condition=Established", "--timeout=2m", "crd/imagetracks.imagetrack.dev")
 	dev.Kubectl("apply", "-f", lab.Root("config", "samples", "git.yaml"))
 	lab.Output(t, helm(t, append([]string{"uninstall"}, release...)...))
-	if got := cluster.Kubectl(t, "get", "deployments,imagetracks", "--all-namespaces", "--output=name"); got != "imagetrack.imagetrack.dev/dashboard\n" {
+	got := cluster.Kubectl(t, "get", "deployments,imagetracks", "--all-namespaces", "--output=name")
+	if got != "imagetrack.imagetrack.dev/dashboard\n" {
 		t.Errorf("after uninstalling there is:\n%swant the track alone", got)
 	}
 }

@@ -51,7 +51,8 @@ func setTo(digit string) string    { return " --set=example.com/app:dev@" + dige
 var jsonCommands = []string{
 	"status", "status web", "history web", "doctor", "doctor deployment/web", "init --namespace=dev",
 	"init --git-url=https://git.example.com/team/deploy.git .", "migrate keel.yaml",
-	"pin keel.yaml --check" + setTo("a"), "pin keel.yaml" + setTo("a"), "pin . absent.yaml --diff" + setTo("b") + " --set=example.com/other:dev@" + digestOf("c"),
+	"pin keel.yaml --check" + setTo("a"), "pin keel.yaml" + setTo("a"),
+	"pin . absent.yaml --diff" + setTo("b") + " --set=example.com/other:dev@" + digestOf("c"),
 	"reconcile web --wait=false", "approve web cccccccc --wait=false", "rollback web --wait=false",
 	"suspend web --wait=false", "resume web --wait=false",
 }

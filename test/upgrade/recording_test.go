@@ -116,7 +116,8 @@ func (s *scene) replayRegistry() {
 	for _, entry := range contents.Manifests {
 		build, err := index.Image(entry.Digest)
 		check(s.t, err)
-		check(s.t, remote.Write(s.registry.Reference(repository+":"+entry.Annotations[tagAnnotation]), build, s.registry.RemoteOptions()...))
+		tag := s.registry.Reference(repository + ":" + entry.Annotations[tagAnnotation])
+		check(s.t, remote.Write(tag, build, s.registry.RemoteOptions()...))
 	}
 	s.first, s.second = s.registry.Digest(repository+":first"), s.registry.Digest(repository+":second")
 }

@@ -95,7 +95,9 @@ func (s *scene) carryOn() {
 
 	s.nodes.BehaveAs(pinned(rolling, s.second), lab.Good())
 	s.expectRollout(pods, rolling, rolling+"-1", rolling+"-0")
-	lab.Update(s.ns, committed, func(set *appsv1.StatefulSet) { set.Spec.Template.Spec.Containers[0].Image = pinned(committed, s.second) })
+	lab.Update(s.ns, committed, func(set *appsv1.StatefulSet) {
+		set.Spec.Template.Spec.Containers[0].Image = pinned(committed, s.second)
+	})
 	s.expectRollout(pods, committed, committed+"-2", committed+"-1", committed+"-0")
 	s.expectNoWrites()
 
