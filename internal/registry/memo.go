@@ -153,8 +153,8 @@ func (m *memo[V]) ask(ctx context.Context, s *session, q query[V], e *entry[V]) 
 		now := s.client.now()
 		o.failingSince = cmp.Or(e.last.failingSince, now)
 		o.retryAt = now.Add(backOff(o.failingSince, now))
-		if f, ok := o.err.(*failure.Error); ok &&
-			errors.Is(f, ErrUnavailable) { //nolint:errorlint // a wrapped fault would lose its context
+		//nolint:errorlint // a wrapped error would lose its context
+		if f, ok := o.err.(*failure.Error); ok && errors.Is(f, ErrUnavailable) {
 			o.err = f.Until(o.retryAt)
 		}
 	}
