@@ -14,6 +14,7 @@ import (
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/registry"
 	"imagetrack.dev/imagetrack/internal/trackstore"
+	"imagetrack.dev/imagetrack/internal/workload"
 )
 
 // trackReconciler decides each track's pin. It owns latest, candidates, pin and
@@ -54,19 +55,19 @@ func (r *trackReconciler) reconcile(ctx context.Context, track *v1alpha1.ImageTr
 	if invalid != nil || track.Spec.Suspend {
 		return 0, r.standStill(ctx, track, invalid)
 	}
-	found, err := r.findWorkloads(ctx, track, rules)
+	found, err := workload.Find(ctx, r.client, track, rules)
 	if err != nil {
 		return 0, err
 	}
 
-	poll := r.newPoll(track, rules, found.pods)
+	poll := r.newPoll(track, rules, found.Pods)
 	decision := poll.decide(ctx)
 	if errors.Is(poll.err, registry.ErrBusy) || ctx.Err() != nil {
 		return 0, errors.Join(poll.err, ctx.Err())
 	}
 	next, now := decision.Track, r.clock.Now()
 	next.Status.ObservedGeneration = track.Generation
-	found.record(next, now)
+	found.Record(next, now)
 	ledger.SetCondition(next, v1alpha1.ConditionResolved, poll.finding(), now)
 	// Digests are held before status lets anyone deliver them.
 	if err := poll.retain(ctx, next); err != nil {

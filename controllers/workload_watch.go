@@ -30,12 +30,13 @@ const (
 type workloadQueue = workqueue.TypedRateLimitingInterface[workload.Key]
 
 func setupWorkloads(mgr ctrl.Manager, s *shared) error {
-	r := &workloadReconciler{s}
+	r := &workloadReconciler{workload.Driver{Client: s.client, Live: s.live, Tracks: s.tracks, Clock: s.clock}}
 	logger := mgr.GetLogger().WithValues("controller", "workload")
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[workload.Key](250*time.Millisecond, 30*time.Second)
 	b := builder.TypedControllerManagedBy[workload.Key](mgr).Named("workload").
 		WithOptions(controller.TypedOptions[workload.Key]{
 			MaxConcurrentReconciles: workloadWorkers,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[workload.Key](250*time.Millisecond, 30*time.Second),
+			RateLimiter:             backoff,
 		}).
 		WithLogConstructor(func(key *workload.Key) logr.Logger {
 			if key == nil {
@@ -61,7 +62,7 @@ func setupWorkloads(mgr ctrl.Manager, s *shared) error {
 func (r *workloadReconciler) onWorkload(kind v1alpha1.WorkloadKind) handler.TypedEventHandler[client.Object, workload.Key] {
 	queue := func(ctx context.Context, q workloadQueue, object client.Object, delay time.Duration) {
 		key := workload.Key{Namespace: object.GetNamespace(), Kind: kind, Name: object.GetName()}
-		if tracks, err := r.tracksOf(ctx, key); err != nil || len(tracks) > 0 || workload.Steered(object) {
+		if tracks, err := r.TracksOf(ctx, key); err != nil || len(tracks) > 0 || workload.Steered(object) {
 			q.AddAfter(key, delay)
 		}
 	}
@@ -104,13 +105,16 @@ func queueEntries(q workloadQueue, object, oldObject client.Object) {
 func concernsWorkloads(old, track *v1alpha1.ImageTrack) bool {
 	inputs := func(t *v1alpha1.ImageTrack) v1alpha1.ImageTrackStatus {
 		s := &t.Status
-		in := v1alpha1.ImageTrackStatus{ObservedGeneration: s.ObservedGeneration, Pin: s.Pin, History: s.History, Rejected: s.Rejected, Missing: s.Missing}
+		in := v1alpha1.ImageTrackStatus{
+			ObservedGeneration: s.ObservedGeneration, Pin: s.Pin, History: s.History, Rejected: s.Rejected, Missing: s.Missing,
+		}
 		if s.Git != nil {
 			in.Git = &v1alpha1.GitStatus{Digest: s.Git.Digest}
 		}
 		return in
 	}
-	return old.UID != track.UID || old.Generation != track.Generation || old.DeletionTimestamp.IsZero() != track.DeletionTimestamp.IsZero() ||
+	return old.UID != track.UID || old.Generation != track.Generation ||
+		old.DeletionTimestamp.IsZero() != track.DeletionTimestamp.IsZero() ||
 		old.Annotations[v1alpha1.AnnotationReject] != track.Annotations[v1alpha1.AnnotationReject] ||
 		!equality.Semantic.DeepEqual(inputs(old), inputs(track))
 }

@@ -59,7 +59,10 @@ type WorkloadStatus struct {
 	// afterwards is not a failed rollout.
 	// +optional
 	Finished bool `json:"finished,omitempty"`
-	// WaitingFor is what the rollout's timeout is running for.
+	// Wait is what the rollout's timeout is running for.
+	// +optional
+	Wait *RolloutWait `json:"wait,omitempty"`
+	// WaitingFor says that in words.
 	// +optional
 	WaitingFor string `json:"waitingFor,omitempty"`
 	// Since is when that wait began.
@@ -85,6 +88,29 @@ type WorkloadStatus struct {
 	// NodeCacheChecked identifies the template that NodeCache was determined for.
 	// +optional
 	NodeCacheChecked string `json:"nodeCacheChecked,omitempty"`
+}
+
+// WaitEvent is something that a rollout waits for.
+type WaitEvent string
+
+// What a rollout can wait for.
+const (
+	WaitProgress    WaitEvent = "Progress"
+	WaitSoak        WaitEvent = "Soak"
+	WaitTermination WaitEvent = "Termination"
+	WaitCreation    WaitEvent = "Creation"
+	WaitScaling     WaitEvent = "Scaling"
+	WaitRecovery    WaitEvent = "Recovery"
+	WaitRepair      WaitEvent = "Repair"
+)
+
+// RolloutWait tells one wait from the next.
+type RolloutWait struct {
+	// Event is Progress, Soak, Termination, Creation, Scaling, Recovery or Repair.
+	Event WaitEvent `json:"event"`
+	// Subject is the name of the pod that it is about, or the position of one that is yet to be created.
+	// +optional
+	Subject string `json:"subject,omitempty"`
 }
 
 // RolloutFailure is a pod that failed on a StatefulSet's revision.

@@ -17,8 +17,6 @@ const (
 	startUp = 2 * time.Minute
 	// overdue is how long after its grace period a pod counts as stuck.
 	overdue = 30 * time.Second
-	// recentCrash is how long the kubelet holds a crash against a container.
-	recentCrash = 10 * time.Minute
 )
 
 func (p Pod) containers() []corev1.Container {
@@ -40,7 +38,7 @@ func (p Pod) statuses() []corev1.ContainerStatus {
 // fault says why a pod does not work, unless it may just be starting.
 func (p Pod) fault(now time.Time) (rollout.Fault, bool) {
 	condensed := rollout.NewPod(p.Pod)
-	fault, faulty := rollout.Diagnose(&condensed, now.Add(-recentCrash))
+	fault, faulty := rollout.Diagnose(&condensed, now.Add(-rollout.RecentCrash))
 	vague := fault.Kind == rollout.FaultNotReady || fault.Kind == rollout.FaultOther && condensed.Trouble == ""
 	if !faulty || condensed.Ended || vague && now.Sub(condensed.Changed) < startUp {
 		return rollout.Fault{}, false
@@ -50,7 +48,8 @@ func (p Pod) fault(now time.Time) (rollout.Fault, bool) {
 		return e.Reason == "Failed" && strings.Contains(e.Message, p.container(fault.Containers[0]).Image) &&
 			(strings.HasSuffix(e.Message, "not found") || strings.Contains(e.Message, "manifest unknown"))
 	}) {
-		fault.Kind, fault.Cause = rollout.FaultImageMissing, "container "+fault.Containers[0]+" cannot pull its image: the registry does not have it"
+		fault.Kind = rollout.FaultImageMissing
+		fault.Cause = "container " + fault.Containers[0] + " cannot pull its image: the registry does not have it"
 	}
 	return fault, true
 }
@@ -83,7 +82,8 @@ func (e *examination) missingImage(pod Pod, c corev1.Container, fault rollout.Fa
 	}
 	if strings.Contains(c.Image, "@") {
 		f.Problem = v1alpha1.ReasonDigestMissing
-		f.Summary = "The image " + c.Image + " was deleted from the registry. A pinned digest is untagged once its tag moves, and clean-up then removes it."
+		f.Summary = "The image " + c.Image + " was deleted from the registry. " +
+			"A pinned digest is untagged once its tag moves, and clean-up then removes it."
 		f.Remedy = "Push it again or pin a newer digest. Then keep pins pullable with a second tag, as a track's retention does."
 	}
 	if c.ImagePullPolicy == corev1.PullAlways {
@@ -95,18 +95,23 @@ func (e *examination) missingImage(pod Pod, c corev1.Container, fault rollout.Fa
 func (e *examination) terminating(pod Pod) {
 	late := e.now.Sub(pod.DeletionTimestamp.Time).Round(time.Second)
 	creating := slices.ContainsFunc(pod.statuses(), func(s corev1.ContainerStatus) bool {
-		return s.State.Waiting != nil && s.ImageID == "" && (s.State.Waiting.Reason == "ContainerCreating" || s.State.Waiting.Reason == "PodInitializing")
+		waiting := s.State.Waiting
+		return waiting != nil && s.ImageID == "" && (waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing")
 	})
 	duringPull := Finding{
 		Severity: Error, Problem: ProblemTerminatingDuringPull,
-		Summary: "A pod hangs in Terminating because it was deleted during an image pull. The kubelet finishes the pull first, whatever the grace period, and other pulls on that node queue behind it.",
-		Remedy:  "Wait for the pull, and do not force the deletion. To avoid this, pull before pods are stopped, as a track's rollout.prePull does.",
+		Summary: "A pod hangs in Terminating because it was deleted during an image pull. " +
+			"The kubelet finishes the pull first, whatever the grace period, and other pulls on that node queue behind it.",
+		Remedy: "Wait for the pull, and do not force the deletion. " +
+			"To avoid this, pull before pods are stopped, as a track's rollout.prePull does.",
 	}
+	failed := slices.ContainsFunc(pod.Events, func(e corev1.Event) bool { return strings.HasPrefix(e.Reason, "Failed") })
 	switch pull := pod.openPull(); {
 	case pull != "":
 		e.add(duringPull, "pod %s on %s is terminating, and nothing has followed the event: %s", pod.Name, pod.Spec.NodeName, pull)
-	case creating && late > 0 && !slices.ContainsFunc(pod.Events, func(e corev1.Event) bool { return strings.HasPrefix(e.Reason, "Failed") }):
-		e.add(duringPull, "pod %s on %s is %s past its grace period, and a container still waits for its image", pod.Name, pod.Spec.NodeName, late)
+	case creating && late > 0 && !failed:
+		e.add(duringPull, "pod %s on %s is %s past its grace period, and a container still waits for its image",
+			pod.Name, pod.Spec.NodeName, late)
 	case late > overdue:
 		e.add(Finding{
 			Severity: Error, Problem: ProblemStuckTerminating, Summary: "A pod hangs in Terminating, and no image pull explains that.",
@@ -119,7 +124,8 @@ func (e *examination) terminating(pod Pod) {
 func (p Pod) openPull() string {
 	for _, begun := range p.Events {
 		if begun.Reason == "Pulling" && !slices.ContainsFunc(p.Events, func(e corev1.Event) bool {
-			return (e.Reason == "Pulled" || e.Reason == "Failed") && e.InvolvedObject.FieldPath == begun.InvolvedObject.FieldPath && !e.LastTimestamp.Before(&begun.LastTimestamp)
+			return (e.Reason == "Pulled" || e.Reason == "Failed") && e.InvolvedObject.FieldPath == begun.InvolvedObject.FieldPath &&
+				!e.LastTimestamp.Before(&begun.LastTimestamp)
 		}) {
 			return begun.Message
 		}
@@ -166,8 +172,10 @@ func (e *examination) pullPolicies() {
 	for _, c := range e.Containers {
 		overridden := Finding{
 			Severity: Warning, Problem: v1alpha1.ReasonOverriddenByAdmission,
-			Summary: "Admission, such as the AlwaysPullImages plugin, rewrites the pull policy of pods to Always, and leaves the template as it is.",
-			Remedy:  "Only the cluster's administrator can change that. Every start needs the registry, so keep pins pullable with a track's retention.",
+			Summary: "Admission, such as the AlwaysPullImages plugin, rewrites the pull policy of pods to Always, " +
+				"and leaves the template as it is.",
+			Remedy: "Only the cluster's administrator can change that. " +
+				"Every start needs the registry, so keep pins pullable with a track's retention.",
 		}
 		witness := slices.IndexFunc(e.Pods, func(p Pod) bool {
 			return p.container(c.Name).Image == c.Image && p.container(c.Name).ImagePullPolicy == corev1.PullAlways
@@ -176,13 +184,15 @@ func (e *examination) pullPolicies() {
 		case c.ImagePullPolicy == corev1.PullAlways:
 			e.add(Finding{
 				Severity: Warning, Problem: v1alpha1.ReasonPullPolicyAlways,
-				Summary: "Every pod pulls the image again, even by digest and even if it was pre-pulled. Always is also the default for the tag latest, and stays when the image changes.",
-				Remedy:  "Pin the image and set imagePullPolicy: IfNotPresent, in the manifest or with a track's rollout.pullPolicy.",
+				Summary: "Every pod pulls the image again, even by digest and even if it was pre-pulled. " +
+					"Always is also the default for the tag latest, and stays when the image changes.",
+				Remedy: "Pin the image and set imagePullPolicy: IfNotPresent, in the manifest or with a track's rollout.pullPolicy.",
 			}, "container %s has imagePullPolicy Always for %s", c.Name, c.Image)
 		case e.Admitted[c.Name] == corev1.PullAlways:
 			e.add(overridden, "container %s has %s in the template, and Always in a dry run of its pod", c.Name, c.ImagePullPolicy)
 		case e.Admitted == nil && witness >= 0:
-			e.add(overridden, "container %s has %s in the template, and Always in pod %s", c.Name, c.ImagePullPolicy, e.Pods[witness].Name)
+			e.add(overridden, "container %s has %s in the template, and Always in pod %s",
+				c.Name, c.ImagePullPolicy, e.Pods[witness].Name)
 		}
 	}
 }

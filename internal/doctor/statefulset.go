@@ -3,13 +3,11 @@ package doctor
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/rollout"
@@ -22,8 +20,7 @@ func (e *examination) statefulSet() (stuck map[string]bool) {
 		return nil
 	}
 	strategy := set.Spec.UpdateStrategy
-	partition := ptr.Deref(ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)
-	onDelete := strategy.Type == appsv1.OnDeleteStatefulSetStrategyType
+	partition, onDelete := rollout.StrategyOf(strategy).Partition, rollout.StrategyOf(strategy).OnDelete
 	active := slices.ContainsFunc(e.Tracks, func(t *v1alpha1.ImageTrack) bool { return !t.Spec.Suspend && t.DeletionTimestamp == nil })
 	if e.Steered && !active {
 		e.add(Finding{
@@ -37,7 +34,7 @@ func (e *examination) statefulSet() (stuck map[string]bool) {
 	})
 	stuck = map[string]bool{}
 	for _, pod := range outdated {
-		held := e.position(pod) < partition
+		held := rollout.Index(e.Name, &set.Spec, pod.Name) < partition
 		switch ready := rollout.NewPod(pod.Pod).Ready; {
 		case !ready && (set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement || held || onDelete):
 			e.stuck(pod, held, partition)
@@ -59,23 +56,19 @@ func (e *examination) statefulSet() (stuck map[string]bool) {
 	return stuck
 }
 
-// position is the pod's ordinal less ordinals.start, which the partition counts from.
-func (e *examination) position(pod Pod) int32 {
-	ordinal, _ := strconv.ParseInt(strings.TrimPrefix(pod.Name, e.Name+"-"), 10, 32)
-	return int32(ordinal) - ptr.Deref(e.Set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
-}
-
 func (e *examination) stuck(pod Pod, held bool, partition int32) {
 	f := Finding{
 		Severity: Error, Problem: ProblemStatefulSetStuck,
-		Summary: "The template has changed and nothing happens: the StatefulSet's controller does not replace a failing pod that is on an earlier revision.",
-		Remedy:  fmt.Sprintf("Run kubectl delete pod %s -n %s.", pod.Name, e.Namespace),
+		Summary: "The template has changed and nothing happens: " +
+			"the StatefulSet's controller does not replace a failing pod that is on an earlier revision.",
+		Remedy: fmt.Sprintf("Run kubectl delete pod %s -n %s.", pod.Name, e.Namespace),
 	}
 	if e.Set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement {
 		f.Summary += " Under OrderedReady it waits for that pod to become Ready."
 	}
 	if held {
-		f.Remedy = fmt.Sprintf("The pod is below the partition %d, so if it is deleted it returns on the earlier revision: lower the partition first, which also releases the pods above it. Then run kubectl delete pod %s -n %s.",
+		f.Remedy = fmt.Sprintf("The pod is below the partition %d, so if it is deleted it returns on the earlier revision: "+
+			"lower the partition first, which also releases the pods above it. Then run kubectl delete pod %s -n %s.",
 			partition, pod.Name, e.Namespace)
 	}
 	for _, budget := range e.Budgets {

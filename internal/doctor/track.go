@@ -3,8 +3,6 @@ package doctor
 import (
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/ledger"
 )
@@ -29,8 +27,8 @@ func ExamineTrack(track *v1alpha1.ImageTrack, now time.Time) []Finding {
 		}, "")
 	}
 	for _, kind := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionUpToDate, v1alpha1.ConditionRetained} {
-		c := ledger.Condition(track, kind)
-		if c == nil || c.Status != metav1.ConditionFalse || c.Reason == v1alpha1.ReasonProgressing || c.Reason == v1alpha1.ReasonSuspended ||
+		c := ledger.Failing(track, kind)
+		if c == nil || c.Reason == v1alpha1.ReasonProgressing || c.Reason == v1alpha1.ReasonSuspended ||
 			len(fs.list) > 0 && fs.list[len(fs.list)-1].Problem == c.Reason {
 			continue
 		}
@@ -42,8 +40,9 @@ func ExamineTrack(track *v1alpha1.ImageTrack, now time.Time) []Finding {
 	}
 	if git := track.Status.Git; git != nil {
 		for _, place := range git.Skipped {
-			fs.add(Finding{Severity: Warning, Problem: ProblemLeftAlone, Summary: "Places in the repository name the image and are not pinned."},
-				"%s:%d: %s", place.File, place.Line, place.Message)
+			fs.add(Finding{
+				Severity: Warning, Problem: ProblemLeftAlone, Summary: "Places in the repository name the image and are not pinned.",
+			}, "%s:%d: %s", place.File, place.Line, place.Message)
 		}
 	}
 	return fs.list

@@ -107,8 +107,8 @@ type cluster struct {
 	replicas int32
 	template template
 	manager  string
-	gate     rollout.Gate
-	own      rollout.Gate
+	strategy rollout.Strategy
+	own      rollout.Strategy
 	steerer  string
 	// budget is true while a disruption budget forbids taking a pod.
 	budget bool
@@ -184,7 +184,7 @@ func (c *cluster) runController() {
 			status.updated++
 		}
 	}
-	if !c.gate.OnDelete && status.updated >= c.replicas && status.ready >= c.replicas {
+	if !c.strategy.OnDelete && status.updated >= c.replicas && status.ready >= c.replicas {
 		status.current = c.template
 	}
 	if status != c.status {
@@ -197,7 +197,7 @@ func (c *cluster) movePods() {
 	for index := range c.replicas {
 		if c.pods[index] == nil {
 			t := c.template
-			if !c.gate.OnDelete && index < c.gate.Partition {
+			if !c.strategy.OnDelete && index < c.strategy.Partition {
 				t = c.status.current
 			}
 			c.create(index, t)
@@ -207,10 +207,10 @@ func (c *cluster) movePods() {
 			return
 		}
 	}
-	if !c.scaleDown() || c.gate.OnDelete {
+	if !c.scaleDown() || c.strategy.OnDelete {
 		return
 	}
-	for index := c.replicas - 1; index >= c.gate.Partition; index-- {
+	for index := c.replicas - 1; index >= c.strategy.Partition; index-- {
 		pod := c.pods[index]
 		if pod.template != c.template && pod.gone.IsZero() {
 			c.onReplace(index)
@@ -243,14 +243,16 @@ func (c *cluster) scaleDown() bool {
 func (c *cluster) readWorkload() rollout.Workload {
 	w := rollout.Workload{
 		Kind: v1alpha1.KindStatefulSet, Name: "web", UID: "uid", Observed: c.status.observed == c.generation,
-		Replicas: c.replicas, Updated: c.status.updated, Ready: c.status.ready,
-		Set: &rollout.StatefulSet{
+		Replicas: c.replicas, Updated: c.status.updated, Ready: c.status.ready, Steerer: c.steerer,
+		StatefulSet: &rollout.StatefulSet{
 			Ordered: c.ordered, CurrentRevision: c.revision(c.status.current), UpdateRevision: c.revision(c.status.update),
-			Gate: c.gate, Own: c.own, Steerer: c.steerer,
+			Live: c.strategy, Own: c.own,
 		},
 	}
 	for i, digest := range c.template.digests {
-		w.Containers = append(w.Containers, rollout.Container{Name: containerNames[i], Image: reference(i, digest), PullPolicy: "IfNotPresent", Managers: []string{c.manager}})
+		w.Containers = append(w.Containers, rollout.Container{
+			Name: containerNames[i], Image: reference(i, digest), PullPolicy: "IfNotPresent", Managers: []string{c.manager},
+		})
 	}
 	return w
 }

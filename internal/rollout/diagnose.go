@@ -34,6 +34,9 @@ const (
 // that may be a hiccup fails a rollout.
 const retryGrace = 15 * time.Second
 
+// RecentCrash is how long the kubelet holds a crash against a container.
+const RecentCrash = 10 * time.Minute
+
 // Fault says why a pod does not work.
 type Fault struct {
 	Kind FaultKind
@@ -67,7 +70,8 @@ func Diagnose(p *Pod, since time.Time) (Fault, bool) {
 	// A container that waits for its configuration explains its unready neighbours too.
 	for i := range p.Containers {
 		if c := &p.Containers[i]; c.Waiting == "CreateContainerConfigError" {
-			return Fault{Kind: FaultOther, Cause: "container " + c.Name + " cannot be configured: " + plaintext.Line(c.Message, maxNodeText)}, true
+			cause := "container " + c.Name + " cannot be configured: " + plaintext.Line(c.Message, maxNodeText)
+			return Fault{Kind: FaultOther, Cause: cause}, true
 		}
 	}
 	switch {

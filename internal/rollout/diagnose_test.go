@@ -15,10 +15,14 @@ func TestDiagnoseNamesTheCauseAndTheContainer(t *testing.T) {
 	t.Parallel()
 	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(epoch)}}
 	waiting := func(reason, message string) corev1.ContainerStatus {
-		return corev1.ContainerStatus{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}}}
+		return corev1.ContainerStatus{
+			State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}},
+		}
 	}
 	exited := func(code int32, reason string, at time.Time) corev1.ContainerState {
-		return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, FinishedAt: metav1.NewTime(at)}}
+		return corev1.ContainerState{
+			Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, FinishedAt: metav1.NewTime(at)},
+		}
 	}
 	app := func(kind rollout.FaultKind, cause string) rollout.Fault {
 		return rollout.Fault{Kind: kind, Containers: []string{"app"}, Cause: "container app " + cause}
@@ -28,25 +32,38 @@ func TestDiagnoseNamesTheCauseAndTheContainer(t *testing.T) {
 		status corev1.ContainerStatus
 		want   rollout.Fault
 	}{
-		"working":          {status: corev1.ContainerStatus{Ready: true, State: running}},
-		"one crash":        {status: corev1.ContainerStatus{Ready: true, State: running, RestartCount: 1, LastTerminationState: exited(1, "Error", epoch)}},
-		"crashes long ago": {status: corev1.ContainerStatus{Ready: true, State: running, RestartCount: 9, LastTerminationState: exited(1, "Error", epoch.Add(-time.Hour))}},
+		"working": {status: corev1.ContainerStatus{Ready: true, State: running}},
+		"one crash": {
+			status: corev1.ContainerStatus{Ready: true, State: running, RestartCount: 1, LastTerminationState: exited(1, "Error", epoch)},
+		},
+		"crashes long ago": {
+			status: corev1.ContainerStatus{
+				Ready: true, State: running, RestartCount: 9, LastTerminationState: exited(1, "Error", epoch.Add(-time.Hour)),
+			},
+		},
 		"between crashes": {
 			corev1.ContainerStatus{Ready: true, State: running, RestartCount: 2, LastTerminationState: exited(137, "OOMKilled", epoch)},
 			app(rollout.FaultCrashLoop, "keeps crashing (OOMKilled, exit code 137)"),
 		},
-		"second crash": {corev1.ContainerStatus{State: exited(1, "Error", epoch), RestartCount: 1}, app(rollout.FaultCrashLoop, "keeps crashing (exit code 1)")},
-		"unready":      {corev1.ContainerStatus{State: running}, app(rollout.FaultNotReady, "runs but does not become Ready")},
+		"second crash": {
+			corev1.ContainerStatus{State: exited(1, "Error", epoch), RestartCount: 1},
+			app(rollout.FaultCrashLoop, "keeps crashing (exit code 1)"),
+		},
+		"unready": {corev1.ContainerStatus{State: running}, app(rollout.FaultNotReady, "runs but does not become Ready")},
 		"deleted image": {
 			waiting("ErrImagePull", `rpc error: code = NotFound desc = failed to resolve reference "r/app": r/app: not found`),
 			app(rollout.FaultImageMissing, "cannot pull its image: the registry does not have it"),
 		},
-		"failed pull": {waiting("ErrImagePull", reset), app(rollout.FaultPull, "cannot pull its image: read tcp 10.0.0.2:443: connection reset")},
+		"failed pull": {
+			waiting("ErrImagePull", reset), app(rollout.FaultPull, "cannot pull its image: read tcp 10.0.0.2:443: connection reset"),
+		},
 		"its back-off": {
 			waiting("ImagePullBackOff", `Back-off pulling image "r/app": ErrImagePull: `+reset),
 			app(rollout.FaultPull, "cannot pull its image: read tcp 10.0.0.2:443: connection reset"),
 		},
-		"never pulled": {waiting("ErrImageNeverPull", ""), app(rollout.FaultNeverPull, "has the pull policy Never, and its image is not on the node")},
+		"never pulled": {
+			waiting("ErrImageNeverPull", ""), app(rollout.FaultNeverPull, "has the pull policy Never, and its image is not on the node"),
+		},
 		"root image": {
 			waiting("CreateContainerConfigError", "container has runAsNonRoot and image will run as root"),
 			app(rollout.FaultCannotStart, "cannot start: runAsNonRoot is set, and the image has no numeric non-root user"),
@@ -61,8 +78,10 @@ func TestDiagnoseNamesTheCauseAndTheContainer(t *testing.T) {
 			pod := &corev1.Pod{
 				Spec: corev1.PodSpec{InitContainers: []corev1.Container{{Name: "setup"}}, Containers: []corev1.Container{{Name: "app"}}},
 				Status: corev1.PodStatus{
-					InitContainerStatuses: []corev1.ContainerStatus{{Name: "setup", Ready: true, RestartCount: 3, State: exited(0, "Completed", epoch)}},
-					ContainerStatuses:     []corev1.ContainerStatus{test.status},
+					InitContainerStatuses: []corev1.ContainerStatus{
+						{Name: "setup", Ready: true, RestartCount: 3, State: exited(0, "Completed", epoch)},
+					},
+					ContainerStatuses: []corev1.ContainerStatus{test.status},
 				},
 			}
 			if test.status.Ready {

@@ -24,15 +24,16 @@ type planner struct {
 	*Snapshot
 	now  time.Time
 	step Step
-	// members are the tracks at work on the workload, oldest first.
-	members []*member
+	// parties are the tracks at work on the workload, oldest first.
+	parties []*party
 	// frozenBy is a track that has a say in the workload and stands still.
 	frozenBy *v1alpha1.ImageTrack
 }
 
-// member is one track's share of a pass.
-type member struct {
+// party is a track that takes part in a pass.
+type party struct {
 	Report
+	rules      policy.Rules
 	settings   settings
 	containers []*Container
 	// previous is the entry as the last pass left it.
@@ -57,19 +58,19 @@ type obstacle struct {
 func Next(snapshot *Snapshot, now time.Time) Step {
 	p := &planner{Snapshot: snapshot, now: now}
 	p.enrol()
-	for _, m := range p.members {
-		p.notice(m)
-		p.prepare(m)
+	for _, t := range p.parties {
+		p.notice(t)
+		p.prepare(t)
 	}
-	if p.Workload.Set != nil {
+	if p.Workload.StatefulSet != nil {
 		p.steer()
 	} else {
 		p.deliverAll()
 		p.judge()
 	}
-	for _, m := range p.members {
-		p.checkNodeCache(m)
-		p.conclude(m)
+	for _, t := range p.parties {
+		p.checkNodeCache(t)
+		p.conclude(t)
 	}
 	p.discardPulls()
 	return p.step
@@ -87,66 +88,66 @@ func (p *planner) enrol() {
 		if previous == nil {
 			continue
 		}
-		m := &member{Report: Report{Track: track}, settings: settingsOf(track), previous: previous}
 		rules, err := policy.Compile(&track.Spec)
+		t := &party{Report: Report{Track: track}, rules: rules, settings: settingsOf(track), previous: previous}
 		gone := w.UID == "" || track.DeletionTimestamp != nil
 		if err != nil && !gone {
 			// A mistake in the spec must neither release a rollout nor stop other tracks for nothing.
-			if previous.Digest != "" && !previous.Finished || previous.Prepared != previous.Digest || w.Set != nil && w.Set.Steerer == track.Name {
+			if previous.Digest != "" && !previous.Finished || previous.Prepared != previous.Digest || w.Steerer == track.Name {
 				p.frozenBy = track
 			}
 			continue
 		}
-		if gone || !Picks(&track.Spec, w.Kind, w.Name, w.Labels) || !m.claim(w, rules, owners) {
-			p.leave(m)
+		if gone || !Picks(&track.Spec, w.Kind, w.Name, w.Labels) || !t.claim(w, owners) {
+			p.leave(t)
 			continue
 		}
 		switch still := track.Spec.Suspend || !ledger.Observed(track); {
-		case still && len(m.containers) > 0:
+		case still && len(t.containers) > 0:
 			p.frozenBy = track
 		case still:
-		case len(m.containers) == 0:
-			m.Status = v1alpha1.WorkloadStatus{Kind: w.Kind, Name: w.Name, Phase: v1alpha1.PhasePending}
-			m.unchanged = m.Status
-			p.conclude(m)
+		case len(t.containers) == 0:
+			t.Status = v1alpha1.WorkloadStatus{Kind: w.Kind, Name: w.Name, Phase: v1alpha1.PhasePending}
+			t.unchanged = t.Status
+			p.conclude(t)
 		default:
-			p.members = append(p.members, m)
+			p.parties = append(p.parties, t)
 		}
 	}
 }
 
 // claim takes the matching containers that no older track has, and reports whether any matched.
-func (m *member) claim(w *Workload, rules policy.Rules, owners map[string]string) (matched bool) {
+func (t *party) claim(w *Workload, owners map[string]string) (matched bool) {
 	for i := range w.Containers {
 		c := &w.Containers[i]
-		if !Runs(m.Track, rules, c.Image) {
+		if !Runs(t.Track, t.rules, c.Image) {
 			continue
 		}
 		matched = true
 		if owner, taken := owners[c.Name]; taken {
-			m.obstacle = obstacle{reason: v1alpha1.ReasonConflict, message: fmt.Sprintf(
+			t.obstacle = obstacle{reason: v1alpha1.ReasonConflict, message: fmt.Sprintf(
 				"container %s belongs to the older track %s: delete one of the two tracks, or narrow its workloads", c.Name, owner)}
 			continue
 		}
-		owners[c.Name] = m.Track.Name
-		m.containers = append(m.containers, c)
+		owners[c.Name] = t.Track.Name
+		t.containers = append(t.containers, c)
 	}
 	return matched
 }
 
-func (p *planner) leave(m *member) {
-	m.Status, m.unchanged, m.Leave = *m.previous, *m.previous, true
-	p.step.Reports = append(p.step.Reports, m.Report)
+func (p *planner) leave(t *party) {
+	t.Status, t.unchanged, t.Leave = *t.previous, *t.previous, true
+	p.step.Reports = append(p.step.Reports, t.Report)
 }
 
-func (p *planner) conclude(m *member) {
-	status := &m.Status
-	if o := m.obstacle; o.reason != "" || o.message != "" && status.Phase != v1alpha1.PhaseFailed {
+func (p *planner) conclude(t *party) {
+	status := &t.Status
+	if o := t.obstacle; o.reason != "" || o.message != "" && status.Phase != v1alpha1.PhaseFailed {
 		status.Reason, status.Message = o.reason, o.message
 		status.Phase = cmp.Or(o.phase, status.Phase)
 	}
 	status.Message = plaintext.Line(status.Message, v1alpha1.MaxMessage)
-	p.step.Reports = append(p.step.Reports, m.Report)
+	p.step.Reports = append(p.step.Reports, t.Report)
 }
 
 // lookAgain asks for another pass within a span of time.
@@ -161,26 +162,30 @@ func (p *planner) poll(interval time.Duration) {
 	p.lookAgain(interval * time.Duration(1+len(p.Pods)/200))
 }
 
-func (m *member) viaGit() bool { return m.Track.Spec.Git != nil }
+func (t *party) viaGit() bool { return t.Track.Spec.Git != nil }
 
-func (m *member) owns(container string) bool {
-	return slices.ContainsFunc(m.containers, func(c *Container) bool { return c.Name == container })
+func (t *party) owns(container string) bool {
+	return slices.ContainsFunc(t.containers, func(c *Container) bool { return c.Name == container })
 }
 
 // behind reports whether a pod lacks a digest that the template has for this track.
-func (m *member) behind(pod *Pod) bool {
-	return slices.ContainsFunc(m.containers, func(c *Container) bool {
+func (t *party) behind(pod *Pod) bool {
+	return slices.ContainsFunc(t.containers, func(c *Container) bool {
 		running := pod.container(c.Name)
 		return c.Image.Digest != "" && (running == nil || running.Digest != c.Image.Digest)
 	})
 }
 
+func (t *party) unwantedIn(pod *Pod) bool {
+	return slices.ContainsFunc(pod.Containers, func(c PodContainer) bool { return t.owns(c.Name) && t.unwanted(c.Digest) != "" })
+}
+
 // unwanted says why a digest must not reach more pods, or nothing.
-func (m *member) unwanted(digest image.Digest) string {
+func (t *party) unwanted(digest image.Digest) string {
 	switch {
-	case m.Track.Spec.Hold != digest && ledger.IsRejected(m.Track, digest):
+	case t.Track.Spec.Hold != digest && ledger.IsRejected(t.Track, digest):
 		return "is rejected"
-	case slices.Contains(m.Track.Status.Missing, digest):
+	case slices.Contains(t.Track.Status.Missing, digest):
 		return "is gone from the registry"
 	default:
 		return ""

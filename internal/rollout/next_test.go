@@ -30,7 +30,9 @@ func newBench(pods int) *bench {
 	b.track.Spec.Workloads[0].Kind = v1alpha1.KindDeployment
 	b.track.Status.Pin = &v1alpha1.Pin{Tag: "dev", Digest: newBuild, Origin: v1alpha1.OriginTag}
 	b.track.Status.History = []v1alpha1.HistoryEntry{{Tag: "dev", Digest: oldBuild, Outcome: v1alpha1.OutcomeHealthy}}
-	b.track.Status.Workloads = []v1alpha1.WorkloadStatus{{Kind: v1alpha1.KindDeployment, Name: "web", UID: "uid", Digest: oldBuild, Phase: v1alpha1.PhaseHealthy, Finished: true}}
+	b.track.Status.Workloads = []v1alpha1.WorkloadStatus{
+		{Kind: v1alpha1.KindDeployment, Name: "web", UID: "uid", Digest: oldBuild, Phase: v1alpha1.PhaseHealthy, Finished: true},
+	}
 	b.Workload = rollout.Workload{
 		Kind: v1alpha1.KindDeployment, Name: "web", UID: "uid", Observed: true, Complete: true, Replicas: int32(pods),
 		Containers: []rollout.Container{{Name: "app", Image: reference(0, oldBuild), PullPolicy: corev1.PullIfNotPresent}},
@@ -78,13 +80,15 @@ func TestOnlyAPersonsReturnToAnEarlierPinIsARevert(t *testing.T) {
 		change            func(*bench)
 		rejects, repinned bool
 	}{
-		"an undo":                   {change: func(b *bench) { b.setImage(oldBuild, "kubectl") }, rejects: true},
-		"a stripped digest":         {change: func(b *bench) { b.setImage("", "kubectl") }, repinned: true},
-		"a digest that was no pin":  {change: func(b *bench) { b.setImage(build(good, 9), "kubectl") }, repinned: true},
-		"our own unrecorded write":  {change: func(b *bench) { b.setImage(oldBuild, v1alpha1.FieldManager) }, repinned: true},
-		"Argo CD":                   {change: func(b *bench) { b.setImage(oldBuild, "argocd-controller") }},
-		"a workload made anew":      {change: func(b *bench) { b.setImage(oldBuild, "kubectl"); b.Workload.UID = "other" }, repinned: true},
-		"an undo under hold":        {change: func(b *bench) { b.setImage(oldBuild, "kubectl"); b.track.Spec.Hold = newBuild }, repinned: true},
+		"an undo":                  {change: func(b *bench) { b.setImage(oldBuild, "kubectl") }, rejects: true},
+		"a stripped digest":        {change: func(b *bench) { b.setImage("", "kubectl") }, repinned: true},
+		"a digest that was no pin": {change: func(b *bench) { b.setImage(build(good, 9), "kubectl") }, repinned: true},
+		"our own unrecorded write": {change: func(b *bench) { b.setImage(oldBuild, v1alpha1.FieldManager) }, repinned: true},
+		"Argo CD":                  {change: func(b *bench) { b.setImage(oldBuild, "argocd-controller") }},
+		"a workload made anew":     {change: func(b *bench) { b.setImage(oldBuild, "kubectl"); b.Workload.UID = "other" }, repinned: true},
+		"an undo under hold": {
+			change: func(b *bench) { b.setImage(oldBuild, "kubectl"); b.track.Spec.Hold = newBuild }, repinned: true,
+		},
 		"an undo of a track by git": {change: func(b *bench) { b.setImage(oldBuild, "kubectl"); b.track.Spec.Git = &v1alpha1.Git{} }},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -201,15 +205,19 @@ func TestADeploymentFailsAtItsTimeoutAndBlamesWithCare(t *testing.T) {
 		phase   v1alpha1.Phase
 		rejects bool
 	}{
-		"never Ready":   {func(*bench, *rollout.Pod) {}, v1alpha1.PhaseFailed, true},
-		"unschedulable": {func(_ *bench, p *rollout.Pod) { p.Trouble, p.Containers[0].Started = "no room", time.Time{} }, v1alpha1.PhaseFailed, false},
-		"merely slow":   {func(b *bench, p *rollout.Pod) { p.Created, p.Changed = b.now, b.now }, v1alpha1.PhaseFailed, false},
-		"paused":        {func(b *bench, _ *rollout.Pod) { b.Workload.Held = "it is paused" }, v1alpha1.PhaseRolling, false},
-		"held":          {func(b *bench, _ *rollout.Pod) { b.track.Spec.Hold = newBuild }, v1alpha1.PhaseFailed, false},
+		"never Ready": {func(*bench, *rollout.Pod) {}, v1alpha1.PhaseFailed, true},
+		"unschedulable": {
+			func(_ *bench, p *rollout.Pod) { p.Trouble, p.Containers[0].Started = "no room", time.Time{} }, v1alpha1.PhaseFailed, false,
+		},
+		"merely slow": {func(b *bench, p *rollout.Pod) { p.Created, p.Changed = b.now, b.now }, v1alpha1.PhaseFailed, false},
+		"paused":      {func(b *bench, _ *rollout.Pod) { b.Workload.Held = "it is paused" }, v1alpha1.PhaseRolling, false},
+		"held":        {func(b *bench, _ *rollout.Pod) { b.track.Spec.Hold = newBuild }, v1alpha1.PhaseFailed, false},
 		"healthy elsewhere": {func(b *bench, _ *rollout.Pod) {
 			b.track.Status.History[0].Outcome = v1alpha1.OutcomeHealthy
 		}, v1alpha1.PhaseFailed, false},
-		"itself a rollback": {func(b *bench, _ *rollout.Pod) { b.track.Status.Pin.Origin = v1alpha1.OriginRollback }, v1alpha1.PhaseFailed, false},
+		"itself a rollback": {
+			func(b *bench, _ *rollout.Pod) { b.track.Status.Pin.Origin = v1alpha1.OriginRollback }, v1alpha1.PhaseFailed, false,
+		},
 		"still soaking": {func(b *bench, p *rollout.Pod) {
 			b.Workload.Complete, p.Ready, p.Containers[0].Ready, p.Changed = true, true, true, b.now
 		}, v1alpha1.PhaseRolling, false},
@@ -218,7 +226,10 @@ func TestADeploymentFailsAtItsTimeoutAndBlamesWithCare(t *testing.T) {
 			b := newBench(1)
 			b.pass()
 			b.Workload.Complete = false
-			b.Pods[0] = rollout.Pod{Name: "new", Created: b.now, Changed: b.now, Containers: []rollout.PodContainer{{Name: "app", Digest: newBuild, Started: b.now}}}
+			b.Pods[0] = rollout.Pod{
+				Name: "new", Created: b.now, Changed: b.now,
+				Containers: []rollout.PodContainer{{Name: "app", Digest: newBuild, Started: b.now}},
+			}
 			b.now = b.now.Add(24 * time.Second)
 			if b.pass(); b.entry().Phase != v1alpha1.PhaseRolling {
 				t.Fatalf("before the timeout: %+v", b.entry())
@@ -266,7 +277,8 @@ func TestAFailedPrePullIsCleanedUpAndTriedAgain(t *testing.T) {
 	}
 	b.now = b.now.Add(20 * time.Second)
 	step := b.pass()
-	if !strings.Contains(b.entry().Message, "on node node-00: it cannot pull its image: 503") || len(b.Pulls) > 0 || b.entry().Prepared != "" {
+	if !strings.Contains(b.entry().Message, "on node node-00: it cannot pull its image: 503") || len(b.Pulls) > 0 ||
+		b.entry().Prepared != "" {
 		t.Fatalf("%d pre-pull pods, status %+v", len(b.Pulls), b.entry())
 	}
 	b.now = b.now.Add(step.Wait)

@@ -5,15 +5,12 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
 const (
-	// MaxPulls is how many pre-pull pods a track has at a time for one workload.
+	// MaxPulls is how many nodes a track pre-pulls on at a time for one workload.
 	MaxPulls = 5
 	// silentNode is how long a node may ignore a pre-pull pod before it counts as down.
 	silentNode = 30 * time.Second
@@ -24,17 +21,18 @@ const (
 
 // prePull moves a window of pods over the nodes, in the order of their names.
 // Status holds the last node that is done, so that no pod needs to linger as a record.
-func (p *planner) prePull(m *member, pin *v1alpha1.Pin) {
-	status := &m.Status
-	if pin == nil || !m.settings.prePull || status.PrePull != nil && status.PrePull.Digest != pin.Digest {
+func (p *planner) prePull(t *party, pin *v1alpha1.Pin) {
+	status := &t.Status
+	if pin == nil || !t.settings.prePull || status.PrePull != nil && status.PrePull.Digest != pin.Digest {
 		status.PrePull = nil
 	}
-	if pin == nil || !m.settings.prePull || status.PrePull != nil && status.PrePull.Done {
+	if pin == nil || !t.settings.prePull || status.PrePull != nil && status.PrePull.Done {
 		return
 	}
 	// Once the template has the pin, only a StatefulSet's pods still wait for us.
-	nodes := p.nodesLacking(m, pin.Digest)
-	if len(nodes) == 0 || m.pending == nil && (p.Workload.Set == nil || status.Digest != pin.Digest) {
+	images := t.pulls(pin)
+	nodes := p.nodesLacking(images)
+	if len(nodes) == 0 || t.pending == nil && (p.Workload.StatefulSet == nil || status.Digest != pin.Digest) {
 		status.PrePull = nil
 		return
 	}
@@ -50,28 +48,43 @@ func (p *planner) prePull(m *member, pin *v1alpha1.Pin) {
 		}
 	}
 	if progress.FailedAt == nil {
-		p.advance(m, pin, nodes)
+		p.advance(t, pin, images, nodes)
 	}
-	if m.pulling = !progress.Done; !m.pulling {
+	t.pulling = !progress.Done
+	if !t.pulling {
 		return
 	}
 	if progress.Error != "" {
-		m.obstacle = obstacle{v1alpha1.PhaseFailed, v1alpha1.ReasonRolloutFailed, fmt.Sprintf(
+		t.obstacle = obstacle{v1alpha1.PhaseFailed, v1alpha1.ReasonRolloutFailed, fmt.Sprintf(
 			"pre-pull of %s failed %s. No pod was stopped. Mend the image, its pull secrets or the node: it is tried again every minute",
 			pin.Digest.Short(), progress.Error)}
 		return
 	}
 	done, _ := slices.BinarySearch(nodes, progress.Node+"\x00")
-	m.obstacle = obstacle{phase: v1alpha1.PhasePrePulling, message: fmt.Sprintf("pulling %s: %d of %d nodes are done", pin.Digest.Short(), done, len(nodes))}
+	t.obstacle = obstacle{phase: v1alpha1.PhasePrePulling, message: fmt.Sprintf(
+		"pulling %s: %d of %d nodes are done", pin.Digest.Short(), done, len(nodes))}
 }
 
-func (p *planner) nodesLacking(m *member, digest image.Digest) []string {
+// pulls has one pull, without its node, for each of a pin's images that the workload runs.
+func (t *party) pulls(pin *v1alpha1.Pin) (pulls []Pull) {
+	for _, ref := range t.rules.Images(pin) {
+		if i := slices.IndexFunc(t.containers, func(c *Container) bool { return c.Image.Repository == ref.Repository }); i >= 0 {
+			c := t.containers[i]
+			pulls = append(pulls, Pull{
+				Track: t.Track.Name, Container: c.Name, Image: c.Image.With(ref.Tag, ref.Digest), Timeout: t.settings.timeout,
+			})
+		}
+	}
+	return pulls
+}
+
+func (p *planner) nodesLacking(images []Pull) []string {
 	var nodes []string
 	for i := range p.Pods {
 		pod := &p.Pods[i]
-		if pod.Node != "" && slices.ContainsFunc(m.containers, func(c *Container) bool {
-			running := pod.container(c.Name)
-			return running == nil || running.Digest != digest
+		if pod.Node != "" && slices.ContainsFunc(images, func(pull Pull) bool {
+			running := pod.container(pull.Container)
+			return running == nil || running.Digest != pull.Image.Digest
 		}) {
 			nodes = append(nodes, pod.Node)
 		}
@@ -80,25 +93,27 @@ func (p *planner) nodesLacking(m *member, digest image.Digest) []string {
 	return slices.Compact(nodes)
 }
 
-func (p *planner) advance(m *member, pin *v1alpha1.Pin, nodes []string) {
-	progress := m.Status.PrePull
+func (p *planner) advance(t *party, pin *v1alpha1.Pin, images []Pull, nodes []string) {
+	progress := t.Status.PrePull
 	nodes = slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return node <= progress.Node })
 	var wanted []Pull
 	unbroken := true
 	for _, node := range nodes[:min(len(nodes), MaxPulls)] {
-		pod := p.pullPod(m, node)
-		if pod == nil {
-			c := m.containers[0]
-			wanted = append(wanted, Pull{Track: m.Track.Name, Node: node, Container: c.Name, Image: c.Image.With(pin.Tag, pin.Digest), Timeout: m.settings.timeout})
-			unbroken = false
-			continue
+		for _, pull := range images {
+			pull.Node = node
+			i := slices.IndexFunc(p.Pulls, func(pod PullPod) bool { return pod.Node == node && pod.fetches(pull) })
+			if i < 0 {
+				wanted, unbroken = append(wanted, pull), false
+				continue
+			}
+			over, fault := p.pullOutcome(t, &p.Pulls[i].Pod)
+			if fault.Kind != "" {
+				p.failPull(t, pin, node, fault)
+				return
+			}
+			unbroken = unbroken && over
 		}
-		over, fault := p.pullOutcome(m, pod)
-		if fault.Kind != "" {
-			p.failPull(m, pin, node, fault)
-			return
-		}
-		if unbroken = unbroken && over; unbroken {
+		if unbroken {
 			progress.Node = node
 		}
 	}
@@ -110,20 +125,16 @@ func (p *planner) advance(m *member, pin *v1alpha1.Pin, nodes []string) {
 	p.poll(pollPulls)
 }
 
-func (p *planner) pullPod(m *member, node string) *Pod {
-	for i := range p.Pulls {
-		if pull := &p.Pulls[i]; pull.Track == m.Track.Name && pull.Node == node && pull.Containers[0].Digest == m.Status.PrePull.Digest {
-			return &pull.Pod
-		}
-	}
-	return nil
+func (p *PullPod) fetches(pull Pull) bool {
+	return p.Track == pull.Track && p.Containers[0].Digest == pull.Image.Digest
 }
 
 // pullOutcome reports whether a node needs no more waiting for, or why the pull failed.
-func (p *planner) pullOutcome(m *member, pod *Pod) (over bool, fault Fault) {
+func (p *planner) pullOutcome(t *party, pod *Pod) (over bool, fault Fault) {
 	c, age := &pod.Containers[0], p.now.Sub(pod.Created)
 	// The command does not exist, so failing to start it is how a pull succeeds.
-	if c.Pulled || c.Exited && !pod.Accepted.IsZero() && pod.Trouble == "" || c.Waiting == "CreateContainerError" || c.Waiting == "RunContainerError" {
+	unstartable := c.Waiting == "CreateContainerError" || c.Waiting == "RunContainerError"
+	if c.Pulled || unstartable || c.Exited && !pod.Accepted.IsZero() && pod.Trouble == "" {
 		return true, Fault{}
 	}
 	if kind, cause := diagnoseContainer(c, p.now); kind != "" {
@@ -133,23 +144,23 @@ func (p *planner) pullOutcome(m *member, pod *Pod) (over bool, fault Fault) {
 	}
 	alive := slices.ContainsFunc(p.Pods, func(own Pod) bool { return own.Node == pod.Node && own.Ready })
 	switch {
-	case age >= m.settings.timeout && !pod.Accepted.IsZero() && alive:
+	case age >= t.settings.timeout && !pod.Accepted.IsZero() && alive:
 		return false, Fault{Kind: FaultOther, Cause: "the pull did not end within rollout.timeout"}
-	case pod.Ended && m.neverPulls():
+	case pod.Ended && t.neverPulls():
 		return false, Fault{Kind: FaultOther, Cause: "the node turned the pod away: " + pod.Trouble}
 	default:
 		// A node that is full or down is passed over: its pod pulls when it starts.
-		return pod.Ended || age >= m.settings.timeout || pod.Accepted.IsZero() && age >= silentNode, Fault{}
+		return pod.Ended || age >= t.settings.timeout || pod.Accepted.IsZero() && age >= silentNode, Fault{}
 	}
 }
 
-func (p *planner) failPull(m *member, pin *v1alpha1.Pin, node string, fault Fault) {
-	progress := m.Status.PrePull
-	progress.Error, progress.FailedAt = fmt.Sprintf("on node %s: %s", node, fault.Cause), new(metav1.NewTime(p.now.Truncate(time.Second)))
+func (p *planner) failPull(t *party, pin *v1alpha1.Pin, node string, fault Fault) {
+	progress := t.Status.PrePull
+	progress.Error, progress.FailedAt = fmt.Sprintf("on node %s: %s", node, fault.Cause), new(ledger.Stamp(p.now))
 	p.lookAgain(pullRetry)
-	if m.settings.rollback && fault.Kind != FaultOther && pin.Origin == v1alpha1.OriginTag && m.outcome(pin.Digest) != v1alpha1.OutcomeHealthy &&
-		len(ledger.GoodPins(m.Track, pin.Digest)) > 0 {
-		m.Reject, m.Why = pin.Digest, fmt.Sprintf("its pre-pull for %s/%s failed %s", p.Workload.Kind, p.Workload.Name, progress.Error)
+	untried := pin.Origin == v1alpha1.OriginTag && t.outcome(pin.Digest) != v1alpha1.OutcomeHealthy
+	if t.settings.rollback && fault.Kind != FaultOther && untried && len(ledger.GoodPins(t.Track, pin.Digest)) > 0 {
+		t.Reject, t.Why = pin.Digest, fmt.Sprintf("its pre-pull for %s/%s failed %s", p.Workload.Kind, p.Workload.Name, progress.Error)
 	}
 }
 
@@ -158,10 +169,10 @@ func (p *planner) discardPulls() {
 	for i := range p.Pulls {
 		pull := &p.Pulls[i]
 		ours := slices.ContainsFunc(p.Tracks, func(t *v1alpha1.ImageTrack) bool { return t.Name == pull.Track })
-		needed := slices.ContainsFunc(p.members, func(m *member) bool {
-			progress := m.Status.PrePull
-			return m.Track.Name == pull.Track && m.pulling && progress.FailedAt == nil &&
-				progress.Digest == pull.Containers[0].Digest && pull.Node > progress.Node
+		needed := slices.ContainsFunc(p.parties, func(t *party) bool {
+			progress := t.Status.PrePull
+			return t.pulling && progress.FailedAt == nil && pull.Node > progress.Node &&
+				slices.ContainsFunc(t.pulls(t.Track.Status.Pin), pull.fetches)
 		})
 		if ours && !needed {
 			p.step.Discards = append(p.step.Discards, pull.Pod)

@@ -35,7 +35,8 @@ func (w *world) untilMessage(track int, part string) {
 
 func (w *world) wantBorn(digest image.Digest, want int) {
 	w.t.Helper()
-	if born := slices.DeleteFunc(slices.Clone(w.born), func(t template) bool { return !slices.Contains(t.digests[:], digest) }); len(born) != want {
+	if born := slices.DeleteFunc(slices.Clone(w.born),
+		func(t template) bool { return !slices.Contains(t.digests[:], digest) }); len(born) != want {
 		w.fail("%d pods were created on %s, want %d", len(born), digest.Short(), want)
 	}
 }
@@ -53,7 +54,7 @@ func (w *world) wantQuiet() {
 func TestABadBuildCostsOnePodAndIsRolledBack(t *testing.T) {
 	t.Parallel()
 	for _, b := range badBuilds {
-		for _, s := range []setup{{}, {git: true}, {own: rollout.Gate{OnDelete: true}}} {
+		for _, s := range []setup{{}, {git: true}, {own: rollout.Strategy{OnDelete: true}}} {
 			s.replicas, s.rollback = 4, true
 			inWorlds(t, s, func(w *world) {
 				before := w.tags
@@ -224,7 +225,8 @@ func TestScalingToZeroClearsNoFailure(t *testing.T) {
 		w.untilMessage(0, "paused")
 		w.edit(func() { w.replicas = 0 })
 		w.wantQuiet()
-		if outcome := w.tracks[0].Status.History[0].Outcome; w.entry(0).Reason != v1alpha1.ReasonRolloutFailed || outcome != v1alpha1.OutcomeFailed {
+		if outcome := w.tracks[0].Status.History[0].Outcome; w.entry(0).Reason != v1alpha1.ReasonRolloutFailed ||
+			outcome != v1alpha1.OutcomeFailed {
 			w.fail("the outcome is %s", outcome)
 		}
 		w.push(0, good)
@@ -254,4 +256,22 @@ func rejected(track *v1alpha1.ImageTrack) (digests []image.Digest) {
 		digests = append(digests, r.Digest)
 	}
 	return digests
+}
+
+func TestAClockThatTheFirstReleaseStartedRunsOn(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, setup{replicas: 2, stuck: crashes})
+	w.editSpec(0, func(spec *v1alpha1.ImageTrackSpec) { spec.Rollout.Repair = new(false) })
+	w.push(0, good)
+	w.untilMessage(0, "waiting for pod web-0 to recover")
+	since := *w.entry(0).Since
+	w.run(10 * time.Second)
+	w.update(0, func(track *v1alpha1.ImageTrack) {
+		track.Status.Workloads[0].Wait, track.Status.Workloads[0].WaitingFor = nil, "the same, in other words"
+	})
+	w.restartOperator()
+	w.untilMessage(0, "waited longer than rollout.timeout")
+	if entry := w.entry(0); !entry.Since.Equal(&since) || entry.Wait == nil {
+		w.fail("the clock had started at %s", since)
+	}
 }

@@ -38,17 +38,17 @@ func settingsOf(track *v1alpha1.ImageTrack) settings {
 	}
 }
 
-// pace is the settings that a workload's tracks share: the most cautious of
+// strictest is the settings that a workload's tracks share: the most cautious of
 // each. Only the tracks that a rollout is for have a say in its timeout.
-func (p *planner) pace(involved []*member) settings {
-	pace := settings{soak: p.Workload.MinReady, repair: true}
-	for _, m := range p.members {
-		pace.soak = max(pace.soak, m.settings.soak)
-		pace.repairAfter = max(pace.repairAfter, m.settings.repairAfter)
-		pace.repair = pace.repair && m.settings.repair
+func (p *planner) strictest(involved []*party) settings {
+	limits := settings{soak: p.Workload.MinReady, repair: true}
+	for _, t := range p.parties {
+		limits.soak = max(limits.soak, t.settings.soak)
+		limits.repairAfter = max(limits.repairAfter, t.settings.repairAfter)
+		limits.repair = limits.repair && t.settings.repair
 	}
-	for _, m := range involved {
-		pace.timeout = max(pace.timeout, m.settings.timeout)
+	for _, t := range involved {
+		limits.timeout = max(limits.timeout, t.settings.timeout)
 	}
-	return pace
+	return limits
 }

@@ -51,9 +51,9 @@ func randomSetup(random *rand.Rand) setup {
 	}
 	switch random.IntN(8) {
 	case 0:
-		s.own = rollout.Gate{OnDelete: true}
+		s.own = rollout.Strategy{OnDelete: true}
 	case 1:
-		s.own = rollout.Gate{Partition: 1}
+		s.own = rollout.Strategy{Partition: 1}
 	case 2, 3:
 		s.stuck = badBuilds[random.IntN(len(badBuilds))]
 	}

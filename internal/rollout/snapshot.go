@@ -7,12 +7,16 @@ package rollout
 import (
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
@@ -50,8 +54,15 @@ type Workload struct {
 	Complete bool
 	// Held says why that controller will not replace pods by itself, if so.
 	Held string
-	// Set is present for a StatefulSet whose update strategy is one that we know.
-	Set *StatefulSet
+	// Podless is true for a kind that has no pods of its own to judge.
+	Podless bool
+	// Steerer is the track in whose name we steer, or empty if we do not.
+	Steerer string
+	// Foreign is true if that track still wants the workload but is not among the
+	// snapshot's: another operator has it, or its status is yet to be rebuilt.
+	Foreign bool
+	// StatefulSet is present for one whose update strategy we know.
+	StatefulSet *StatefulSet
 }
 
 // Container is a container or init container of a pod template.
@@ -70,20 +81,15 @@ type StatefulSet struct {
 	Ordered bool
 	// A pod that is created below the partition gets CurrentRevision, any other UpdateRevision.
 	CurrentRevision, UpdateRevision string
-	// Gate is the strategy in force, and Own the user's. They differ while we steer.
-	Gate, Own Gate
-	// Steerer is the track in whose name we steer, or empty if we do not.
-	Steerer string
-	// Foreign is true if that track still wants the set but is not among the
-	// snapshot's: another operator has it, or its status is yet to be rebuilt.
-	Foreign bool
+	// Live is the strategy in force, and Own the user's. They differ while we steer.
+	Live, Own Strategy
 	// Declarer is a field manager whose manifest declares the partition.
 	Declarer string
 }
 
-// Gate is the part of an update strategy that decides which pods are replaced,
+// Strategy is the part of an update strategy that decides which pods are replaced,
 // and on which revision a pod is created.
-type Gate struct {
+type Strategy struct {
 	OnDelete  bool
 	Partition int32
 }
@@ -93,7 +99,22 @@ type Gate struct {
 const Closed = math.MaxInt32
 
 // covers reports whether a pod created at an index gets the update revision.
-func (g Gate) covers(index int32) bool { return g.OnDelete || index >= g.Partition }
+func (s Strategy) covers(index int32) bool { return s.OnDelete || index >= s.Partition }
+
+// StrategyOf condenses an update strategy.
+func StrategyOf(strategy appsv1.StatefulSetUpdateStrategy) Strategy {
+	update := ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
+	return Strategy{OnDelete: strategy.Type == appsv1.OnDeleteStatefulSetStrategyType, Partition: ptr.Deref(update.Partition, 0)}
+}
+
+// Index is a pod's ordinal less ordinals.start, which the partition counts from, or negative if it has none.
+func Index(set string, spec *appsv1.StatefulSetSpec, pod string) int32 {
+	ordinal, err := strconv.ParseInt(strings.TrimPrefix(pod, set+"-"), 10, 32)
+	if err != nil {
+		return -1
+	}
+	return int32(ordinal) - ptr.Deref(spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
+}
 
 // PullPod is a pre-pull pod.
 type PullPod struct {
@@ -128,8 +149,7 @@ func Runs(track *v1alpha1.ImageTrack, rules policy.Rules, ref image.Ref) bool {
 	if track.Spec.Git == nil || ref.Repository != rules.Image.Repository || ref.Tag != "" || ref.Digest == "" {
 		return false
 	}
-	return slices.Contains(ledger.InUse(track), ref.Digest) ||
-		slices.ContainsFunc(track.Status.History, func(e v1alpha1.HistoryEntry) bool { return e.Digest == ref.Digest })
+	return slices.Contains(ledger.InUse(track), ref.Digest) || ledger.HistoryIndex(&track.Status, ref.Digest) >= 0
 }
 
 // Wants reports whether a track has, or is going to have, a say in a workload.

@@ -11,22 +11,22 @@ import (
 
 // steer drives a StatefulSet.
 func (p *planner) steer() {
-	spec := p.Workload.Set
-	switch {
-	case spec.Foreign:
-		p.standStill(fmt.Sprintf("waiting for the track %s, which another operator looks after, to finish with this StatefulSet", spec.Steerer))
-		if p.lookAgain(time.Minute); len(p.members) > 0 {
+	switch w := &p.Workload; {
+	case w.Foreign:
+		p.standStill(fmt.Sprintf("waiting for the track %s, which another operator looks after, to finish with this %s", w.Steerer, w.Kind))
+		p.lookAgain(time.Minute)
+		if len(p.parties) > 0 {
 			p.poll(pollWaiting)
 		}
 	case p.frozenBy != nil && p.frozenBy.Spec.Suspend:
 		p.standStill(fmt.Sprintf("frozen while the track %s is suspended: resume it", p.frozenBy.Name))
 	case p.frozenBy != nil:
 		p.standStill(fmt.Sprintf("frozen until the spec of the track %s has been accepted: see its conditions", p.frozenBy.Name))
-	case len(p.members) == 0:
+	case len(p.parties) == 0:
 		p.release()
 	default:
 		involved := p.involved()
-		s := p.newSet(involved)
+		s := p.newStatefulSet(involved)
 		s.checkDeclarer()
 		if !s.change() {
 			s.drive(involved)
@@ -36,46 +36,47 @@ func (p *planner) steer() {
 
 // involved lists the tracks that the set's rollout is for: those with an
 // unfinished pin, or else all. The others' pins are healthy, whatever happens.
-func (p *planner) involved() []*member {
-	var unfinished []*member
-	for _, m := range p.members {
-		if p.Workload.Set.Steerer == "" && p.predates(m, p.pace(p.members)) {
-			m.rest("")
+func (p *planner) involved() []*party {
+	var unfinished []*party
+	for _, t := range p.parties {
+		if p.Workload.Steerer == "" && p.predates(t, p.strictest(p.parties)) {
+			t.rest("")
 		}
-		if m.unfinished() {
-			unfinished = append(unfinished, m)
+		if t.unfinished() {
+			unfinished = append(unfinished, t)
 		}
 	}
 	if len(unfinished) == 0 {
-		return p.members
+		return p.parties
 	}
 	return unfinished
 }
 
-func (m *member) unfinished() bool { return m.Status.Digest != "" && !m.Status.Finished }
+func (t *party) unfinished() bool { return t.Status.Digest != "" && !t.Status.Finished }
 
 func (p *planner) standStill(why string) {
-	for _, m := range p.members {
-		if m.pending != nil && m.previous.Prepared == m.pending.Digest {
-			m.Status.Prepared = m.previous.Prepared
+	for _, t := range p.parties {
+		if t.pending != nil && t.previous.Prepared == t.pending.Digest {
+			t.Status.Prepared = t.previous.Prepared
 		}
-		p.startClock(m, "")
+		t.stopClock()
 		switch {
-		case m.Status.Phase == v1alpha1.PhaseFailed:
-		case m.unfinished():
-			m.rolling(why)
+		case t.Status.Phase == v1alpha1.PhaseFailed:
+		case t.unfinished():
+			t.rolling(why)
 		default:
-			m.rest("")
+			t.rest("")
 		}
-		if m.cleared && m.Status.Prepared == "" {
-			m.obstacle = obstacle{phase: v1alpha1.PhasePending, message: why}
+		if t.cleared && t.Status.Prepared == "" {
+			t.obstacle = obstacle{phase: v1alpha1.PhasePending, message: why}
 		}
 	}
 }
 
 // release ends the steering, with a warning for each leaving track whose failed image it lets loose.
 func (p *planner) release() {
-	if p.step.Release = p.Workload.Set.Steerer != ""; !p.step.Release {
+	p.step.Release = p.Workload.Steerer != ""
+	if !p.step.Release {
 		return
 	}
 	for i := range p.step.Reports {
@@ -83,101 +84,104 @@ func (p *planner) release() {
 		digest := r.Status.Digest
 		stays := digest != "" && slices.ContainsFunc(p.Workload.Containers, func(c Container) bool { return c.Image.Digest == digest })
 		if r.Leave && stays && (r.Status.Failure != nil || !r.Status.Finished && ledger.IsRejected(r.Track, digest)) {
-			r.Warning = fmt.Sprintf("StatefulSet/%s has its own update strategy back, which releases the failed image %s to its other pods: set a working image",
-				p.Workload.Name, digest.Short())
+			r.Events = append(r.Events, ledger.Event{Warning: true, Finding: ledger.Finding{Reason: eventReleased, Message: fmt.Sprintf(
+				"%s/%s has its own update strategy back, which releases the failed image %s to its other pods: set a working image",
+				p.Workload.Kind, p.Workload.Name, digest.Short())}})
 		}
 	}
 }
 
 // checkDeclarer stops tracks with git if the applier would reset the partition
 // in the very write that brings the image.
-func (s *set) checkDeclarer() {
-	for _, m := range s.members {
-		if m.viaGit() && s.Declarer != "" && !s.Own.OnDelete {
-			m.cleared = false
-			m.obstacle = obstacle{reason: v1alpha1.ReasonConflict, message: fmt.Sprintf(
-				"the manifest that %s applies declares spec.updateStrategy.rollingUpdate.partition, which would release all pods together with a new image: remove partition from it", s.Declarer)}
+func (s *statefulSet) checkDeclarer() {
+	for _, t := range s.parties {
+		if t.viaGit() && s.Declarer != "" && !s.Own.OnDelete {
+			t.cleared = false
+			t.obstacle = obstacle{reason: v1alpha1.ReasonConflict, message: "the manifest that " + s.Declarer + " applies declares " +
+				"spec.updateStrategy.rollingUpdate.partition, which would release all pods together with a new image: " +
+				"remove partition from it"}
 		}
 	}
 }
 
-// steerable is false where the gate is not ours to set.
-func (s *set) steerable() bool {
-	return !s.Own.OnDelete && (s.Declarer == "" || slices.ContainsFunc(s.members, func(m *member) bool { return !m.viaGit() }))
+// steerable is false where the strategy is not ours to set.
+func (s *statefulSet) steerable() bool {
+	return !s.Own.OnDelete && (s.Declarer == "" || slices.ContainsFunc(s.parties, func(t *party) bool { return !t.viaGit() }))
 }
 
-func (s *set) setGate(gate Gate) {
+func (s *statefulSet) setStrategy(strategy Strategy) {
 	if !s.steerable() {
 		s.release()
 		return
 	}
-	steerer := s.Steerer
-	if !slices.ContainsFunc(s.members, func(m *member) bool { return m.Track.Name == steerer }) {
-		steerer = s.members[0].Track.Name
+	steerer := s.Workload.Steerer
+	if !slices.ContainsFunc(s.parties, func(t *party) bool { return t.Track.Name == steerer }) {
+		steerer = s.parties[0].Track.Name
 	}
-	if gate != s.Gate || steerer != s.Steerer {
-		s.step.Steer = &Steering{Gate: gate, Track: steerer}
+	if strategy != s.Live || steerer != s.Workload.Steerer {
+		s.step.Steer = &Steering{Strategy: strategy, Track: steerer}
 		s.poll(pollMoving)
 	}
 }
 
-// change lets cleared pins in, behind a gate that holds every pod back. It
+// change lets cleared pins in, behind a strategy that holds every pod back. It
 // reports whether that is the whole step.
-func (s *set) change() bool {
+func (s *statefulSet) change() bool {
 	culprit, announced := s.culprit(), false
-	for _, m := range s.members {
-		prepared := m.viaGit() && m.cleared && m.previous.Prepared == m.pending.Digest && (s.Steerer != "" || s.Own.OnDelete)
+	for _, t := range s.parties {
+		prepared := t.viaGit() && t.cleared && t.previous.Prepared == t.pending.Digest && (s.Workload.Steerer != "" || s.Own.OnDelete)
 		switch {
-		case !m.cleared:
+		case !t.cleared:
 		case culprit != nil && !prepared:
-			m.cleared = false
-			m.obstacle = obstacle{phase: v1alpha1.PhasePending, message: fmt.Sprintf(
-				"%s waits, as the rollout of the track %s has failed: push a fixed image for that track, or roll it back", m.pending.Digest.Short(), culprit.Track.Name)}
+			t.cleared = false
+			t.obstacle = obstacle{phase: v1alpha1.PhasePending, message: fmt.Sprintf(
+				"%s waits, as the rollout of the track %s has failed: push a fixed image for that track, or roll it back",
+				t.pending.Digest.Short(), culprit.Track.Name)}
 		default:
-			s.deliver(m)
-			announced = announced || m.viaGit() && !prepared
+			s.deliver(t)
+			announced = announced || t.viaGit() && !prepared
 		}
 	}
 	if len(s.step.Edits) == 0 && !announced {
 		return false
 	}
-	gate := s.holdForChange()
-	if gate.OnDelete && s.changeExpected() {
+	strategy := s.holdForChange()
+	if strategy.OnDelete && s.changeExpected() {
 		// An applier that declares the type would undo OnDelete along with the image.
-		gate = Gate{Partition: Closed}
+		strategy = Strategy{Partition: Closed}
 	}
-	s.setGate(gate)
+	s.setStrategy(strategy)
 	s.poll(pollMoving)
 	return true
 }
 
 // culprit is a track whose failed image is going to stay in the template.
-func (s *set) culprit() *member {
-	var culprit *member
-	for _, m := range s.members {
-		if f := m.Status.Failure; f != nil && f.Revision == s.update && m.unfinished() && slices.ContainsFunc(f.Containers, m.owns) {
-			if m.cleared {
+func (s *statefulSet) culprit() *party {
+	var culprit *party
+	for _, t := range s.parties {
+		if f := t.Status.Failure; f != nil && f.Revision == s.update && t.unfinished() && slices.ContainsFunc(f.Containers, t.owns) {
+			if t.cleared {
 				return nil
 			}
-			culprit = m
+			culprit = t
 		}
 	}
 	return culprit
 }
 
 // changeExpected reports whether an applier may bring another image at any moment.
-func (s *set) changeExpected() bool {
-	return slices.ContainsFunc(s.members, func(m *member) bool {
-		inGit := ledger.DeliveredDigest(m.Track)
-		return m.viaGit() && (m.cleared || inGit != "" && inGit != m.Status.Digest)
+func (s *statefulSet) changeExpected() bool {
+	return slices.ContainsFunc(s.parties, func(t *party) bool {
+		inGit := ledger.DeliveredDigest(t.Track)
+		return t.viaGit() && (t.cleared || inGit != "" && inGit != t.Status.Digest)
 	})
 }
 
 // drive takes the rollout of the template as it is one step further.
-func (s *set) drive(involved []*member) {
-	for _, m := range s.members {
-		if !slices.Contains(involved, m) {
-			m.rest("")
+func (s *statefulSet) drive(involved []*party) {
+	for _, t := range s.parties {
+		if !slices.Contains(involved, t) {
+			t.rest("")
 		}
 	}
 	if !s.Workload.Observed {
@@ -187,7 +191,7 @@ func (s *set) drive(involved []*member) {
 	}
 	// A change of the user's own, to a set that we were not steering, is theirs to roll out.
 	_, vacant := s.vacancy(s.floor)
-	ours := involved[0].unfinished() || s.Steerer != "" && (s.next() != nil || vacant && s.update != s.CurrentRevision) ||
+	ours := involved[0].unfinished() || s.Workload.Steerer != "" && (s.next() != nil || vacant && s.update != s.CurrentRevision) ||
 		s.find(func(pod *Pod) bool { return s.outdated(pod) && s.lacksPin(pod) }) != nil
 
 	move := s.nextMove(involved, ours)
@@ -196,45 +200,49 @@ func (s *set) drive(involved []*member) {
 		s.repair(move.repair)
 	case !ours || move.done:
 		if s.changeExpected() {
-			s.setGate(s.hold(s.Gate, true))
+			s.setStrategy(s.hold(s.Live, true))
 		} else {
 			s.release()
 		}
 	case move.evict != nil:
-		s.step.Evict = move.evict
-	case s.Steerer != "" || s.next() != nil || s.changeExpected():
-		s.setGate(move.gate)
+		s.remove(Removal{Pod: move.evict, Evict: true})
+	case s.Workload.Steerer != "" || s.next() != nil || s.changeExpected():
+		s.setStrategy(move.strategy)
 	}
-	if s.Own.OnDelete && s.step.Repair == nil && s.step.Evict == nil {
+	if s.Own.OnDelete && len(s.step.Removals) == 0 {
 		s.release()
 	}
-	for _, m := range involved {
-		s.report(m, move, ours || move.repair != nil)
+	for _, t := range involved {
+		s.report(t, move, ours || move.repair != nil)
 	}
 }
 
-func (s *set) report(m *member, move move, ours bool) {
+func (s *statefulSet) report(t *party, move move, ours bool) {
 	if !ours || move.done {
 		note := ""
-		if s.find(func(pod *Pod) bool { return pod.Index < s.floor && m.behind(pod) }) != nil {
+		if s.find(func(pod *Pod) bool { return pod.Index < s.floor && t.behind(pod) }) != nil {
 			note = fmt.Sprintf("its own partition, %d, keeps the lowest pods on an earlier revision", s.floor)
 		}
-		m.finish(note)
+		t.finish(note)
 		return
 	}
-	s.startClock(m, move.clock)
+	if !move.keepsClock {
+		s.startClock(t, move.clock)
+	}
 	if move.failure == nil {
-		m.rolling(move.message)
+		t.rolling(move.message)
 		return
 	}
-	m.Status.Failure = nil
+	t.Status.Failure = nil
 	advice := "The rollout goes on once that is mended"
 	if f := move.failure; move.lasting {
-		m.Status.Failure = &v1alpha1.RolloutFailure{Revision: s.update, Pod: f.pod, Cause: f.Cause, Containers: f.Containers[:min(len(f.Containers), maxBlamed)]}
+		blamed := f.Containers[:min(len(f.Containers), maxBlamed)]
+		t.Status.Failure = &v1alpha1.RolloutFailure{Revision: s.update, Pod: f.pod, Cause: f.Cause, Containers: blamed}
 		advice = "The rollout is paused, and resumes with the next pin or when the pod recovers"
 		if s.find(func(pod *Pod) bool { return pod.Name == f.pod && s.updated(pod) }) == nil {
-			advice = "The rollout is paused, and resumes with the next pin. To try this one again, run: kubectl rollout restart statefulset/" + s.Workload.Name
+			advice = "The rollout is paused, and resumes with the next pin. " +
+				"To try this one again, run: kubectl rollout restart statefulset/" + s.Workload.Name
 		}
 	}
-	s.fail(m, move.failure, s.pace, advice)
+	s.fail(t, move.failure, s.limits, advice)
 }

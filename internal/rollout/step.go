@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +13,13 @@ import (
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
+// Reasons of the events for what a step does to pods.
+const (
+	eventPodRepaired = "PodRepaired"
+	eventPodEvicted  = "PodEvicted"
+	eventReleased    = "FailedImageReleased"
+)
+
 // Step is what to do next, and what to record once it is done.
 type Step struct {
 	// Edits, Steer and Release go into one write of the workload.
@@ -20,9 +28,8 @@ type Step struct {
 	// Release gives a StatefulSet its own strategy back.
 	Release bool
 
-	// Repair is an unready pod to delete, Evict a Ready one to evict. Neither
-	// comes with a write of the workload.
-	Repair, Evict *Pod
+	// Removals never come with a write of the workload.
+	Removals []Removal
 
 	// Pulls are pre-pull pods to create, Discards those to delete.
 	Pulls    []Pull
@@ -43,10 +50,16 @@ type Edit struct {
 	PullPolicy corev1.PullPolicy
 }
 
-// Steering is a StatefulSet's gate, and the track in whose name it is set.
+// Removal is a pod to replace. One that is down already is deleted, whatever its disruption budget says.
+type Removal struct {
+	*Pod
+	Evict bool
+}
+
+// Steering is a StatefulSet's strategy, and the track in whose name it is set.
 type Steering struct {
-	Gate  Gate
-	Track string
+	Strategy Strategy
+	Track    string
 }
 
 // Pull asks for an image on a node.
@@ -64,8 +77,8 @@ type Report struct {
 	// Status replaces the workload's entry. If Leave is set, the entry is removed.
 	Status v1alpha1.WorkloadStatus
 	Leave  bool
-	// Warning is for an event: no status is left that could hold it.
-	Warning string
+	// Events tell of what the step does that leaves no trace in status.
+	Events []ledger.Event
 
 	// Adopt is a pin that was found in the template, Revert one that a person returned to.
 	Adopt  image.Ref
@@ -81,6 +94,19 @@ type Report struct {
 	unchanged v1alpha1.WorkloadStatus
 }
 
+// remove has a pod replaced.
+func (p *planner) remove(r Removal) {
+	p.step.Removals = append(p.step.Removals, r)
+	pod := fmt.Sprintf("pod %s of %s/%s", r.Name, p.Workload.Kind, p.Workload.Name)
+	news := ledger.Finding{Reason: eventPodRepaired, Message: "Deleted " + pod + ", which was outdated and not Ready"}
+	if r.Evict {
+		news = ledger.Finding{Reason: eventPodEvicted, Message: "Evicted " + pod + " to update it"}
+	}
+	for _, t := range p.parties {
+		t.Events = append(t.Events, ledger.Event{Finding: news})
+	}
+}
+
 // Writes reports whether the step changes the workload itself.
 func (s *Step) Writes() bool { return len(s.Edits) > 0 || s.Steer != nil || s.Release }
 
@@ -89,7 +115,7 @@ func (s *Step) Refused(message string) []Report {
 	reports := slices.Clone(s.Reports)
 	for i := range reports {
 		r := &reports[i]
-		r.Status, r.Leave, r.Warning, r.Delivered = r.unchanged, false, "", nil
+		r.Status, r.Leave, r.Events, r.Delivered = r.unchanged, false, nil, nil
 		r.Status.Reason, r.Status.Message = v1alpha1.ReasonPatchRefused, plaintext.Line(message, v1alpha1.MaxMessage)
 	}
 	return reports
@@ -108,7 +134,7 @@ func (r *Report) Record(track *v1alpha1.ImageTrack, now time.Time) {
 		})
 		return
 	}
-	// A new pin or a reconcile request has cleared the record since it was read.
+	// A new pin or a reconcile request has ended the count since it was read.
 	forgotten := len(entry.Repinned) == 0 && len(Entry(r.Track, entry.Kind, entry.Name).Repinned) > 0
 	r.Status.DeepCopyInto(entry)
 	if forgotten {

@@ -27,7 +27,7 @@ func duration(d time.Duration) *metav1.Duration { return &metav1.Duration{Durati
 type setup struct {
 	replicas int32
 	parallel bool
-	own      rollout.Gate
+	own      rollout.Strategy
 	tracks   int
 	git      bool
 	rollback bool
@@ -55,10 +55,10 @@ type world struct {
 
 	// taken holds the pods that were replaced while they worked, until they work again.
 	taken map[int32]bool
-	// decided is the pods as read by the pass that last set the gate or evicted.
+	// decided is the pods as read by the pass that last set the strategy or evicted.
 	decided []rollout.Pod
 	// surprised is true from a change of the template, by others and behind an
-	// open gate, until the operator has had the chance to close it.
+	// open strategy, until the operator has had the chance to close it.
 	surprised int
 	born      []template
 }
@@ -75,7 +75,7 @@ func newWorld(t *testing.T, seed uint64, s setup) *world {
 	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 1)), taken: map[int32]bool{}}
 	first := template{digests: [2]image.Digest{w.nextBuild(max(s.stuck, good)), w.nextBuild(good)}}
 	w.cluster = cluster{
-		now: epoch, ordered: !s.parallel, replicas: s.replicas, template: first, manager: "kubectl", gate: s.own, own: s.own,
+		now: epoch, ordered: !s.parallel, replicas: s.replicas, template: first, manager: "kubectl", strategy: s.own, own: s.own,
 		status: setStatus{current: first}, revisions: map[template]string{}, pods: map[int32]*simPod{},
 		delay:     func() time.Duration { return time.Duration(1+w.random.IntN(3)) * time.Second },
 		onReplace: w.checkReplacement,
@@ -109,7 +109,9 @@ func newTrack(container int, s setup) *v1alpha1.ImageTrack {
 		Spec: v1alpha1.ImageTrackSpec{
 			Image:     reference(container, "").String(),
 			Workloads: []v1alpha1.WorkloadSelector{{Kind: v1alpha1.KindStatefulSet, Name: "web"}},
-			Rollout:   &v1alpha1.Rollout{Soak: duration(6 * time.Second), Timeout: duration(25 * time.Second), RepairAfter: duration(5 * time.Second)},
+			Rollout: &v1alpha1.Rollout{
+				Soak: duration(6 * time.Second), Timeout: duration(25 * time.Second), RepairAfter: duration(5 * time.Second),
+			},
 		},
 		Status: v1alpha1.ImageTrackStatus{
 			ObservedGeneration: 1,
@@ -131,7 +133,8 @@ func (w *world) note(format string, values ...any) {
 
 func (w *world) fail(format string, values ...any) {
 	w.t.Helper()
-	w.t.Fatalf("%s\nstatus: %+v\n%s", fmt.Sprintf(format, values...), w.tracks[0].Status.Workloads, strings.Join(w.log[max(len(w.log)-60, 0):], "\n"))
+	w.t.Fatalf("%s\nstatus: %+v\n%s", fmt.Sprintf(format, values...), w.tracks[0].Status.Workloads,
+		strings.Join(w.log[max(len(w.log)-60, 0):], "\n"))
 }
 
 func (w *world) nextBuild(b behaviour) image.Digest {
@@ -158,7 +161,9 @@ func (w *world) update(i int, change func(*v1alpha1.ImageTrack)) {
 	w.tracks[i] = after
 	w.writes++
 	inputs := func(t *v1alpha1.ImageTrack) v1alpha1.ImageTrackStatus {
-		return v1alpha1.ImageTrackStatus{ObservedGeneration: t.Generation, Pin: t.Status.Pin, History: t.Status.History, Rejected: t.Status.Rejected, Git: t.Status.Git}
+		return v1alpha1.ImageTrackStatus{
+			ObservedGeneration: t.Generation, Pin: t.Status.Pin, History: t.Status.History, Rejected: t.Status.Rejected, Git: t.Status.Git,
+		}
 	}
 	if !reflect.DeepEqual(inputs(before), inputs(after)) {
 		w.wake, w.dirty[i] = w.now, true
@@ -190,7 +195,9 @@ func (w *world) runTracks() {
 		if err != nil {
 			w.fail("%v", err)
 		}
-		in := policy.Input{Track: track, Rules: rules, Tag: "dev", Digest: w.tags[i], Answers: map[policy.Question]policy.Answer{}, Now: w.now}
+		in := policy.Input{
+			Track: track, Rules: rules, Tag: "dev", Digest: w.tags[i], Answers: map[policy.Question]policy.Answer{}, Now: w.now,
+		}
 		decision, question := policy.Decide(in)
 		for ; question != nil; decision, question = policy.Decide(in) {
 			in.Answers[*question] = policy.Answer{Verdict: policy.Yes}
@@ -202,7 +209,8 @@ func (w *world) runTracks() {
 // runGit stands for the Git reconciler.
 func (w *world) runGit() {
 	for i, track := range w.tracks {
-		if pin := ledger.Deliverable(track); track.Spec.Git != nil && pin != nil && track.Status.Git.Digest != pin.Digest && ledger.Prepared(track, pin.Digest) {
+		if pin := ledger.Deliverable(track); track.Spec.Git != nil && pin != nil && track.Status.Git.Digest != pin.Digest &&
+			ledger.Prepared(track, pin.Digest) {
 			w.note("commit %s", pin.Digest.Short())
 			w.update(i, func(t *v1alpha1.ImageTrack) { t.Status.Git.Digest = pin.Digest })
 		}
@@ -230,7 +238,7 @@ func (w *world) changeTemplate(t template, manager string) {
 		}
 		w.template = t
 	})
-	if w.gate.Partition != rollout.Closed || w.pass != nil {
+	if w.strategy.Partition != rollout.Closed || w.pass != nil {
 		w.surprised = w.generation
 	}
 }
@@ -282,26 +290,23 @@ func (w *world) apply(p *pass) bool {
 				w.template.digests[slices.Index(containerNames[:], e.Container)], w.manager = e.Image.Digest, v1alpha1.FieldManager
 			}
 			if step.Steer != nil {
-				w.gate, w.steerer = step.Steer.Gate, step.Steer.Track
+				w.strategy, w.steerer = step.Steer.Strategy, step.Steer.Track
 			}
 			if step.Release {
-				w.gate, w.steerer = w.own, ""
+				w.strategy, w.steerer = w.own, ""
 			}
 		})
-		w.note("operator writes %s with %+v, steered by %q", w.revision(w.template), w.gate, w.steerer)
+		w.note("operator writes %s with %+v, steered by %q", w.revision(w.template), w.strategy, w.steerer)
 	}
 	suspended := slices.ContainsFunc(p.snapshot.Tracks, func(t *v1alpha1.ImageTrack) bool { return t.Spec.Suspend })
 	if p.snapshot.Workload.Observed && p.generation >= w.surprised && !suspended {
 		w.surprised = 0
 	}
-	return w.remove(p, step.Repair) && w.remove(p, step.Evict)
+	return len(step.Removals) == 0 || w.remove(p, step.Removals[0])
 }
 
-func (w *world) remove(p *pass, target *rollout.Pod) bool {
-	if target == nil {
-		return true
-	}
-	pod, repair := w.pods[target.Index], target == p.step.Repair
+func (w *world) remove(p *pass, target rollout.Removal) bool {
+	pod, repair := w.pods[target.Index], !target.Evict
 	if p.generation != w.generation || pod == nil || strconv.Itoa(pod.uid) != string(target.UID) ||
 		repair && strconv.Itoa(pod.version) != target.ResourceVersion || !repair && w.budget {
 		return false
@@ -320,7 +325,7 @@ func (w *world) remove(p *pass, target *rollout.Pod) bool {
 
 func (w *world) checkRepair(index int32) {
 	returns := w.template
-	if !w.gate.OnDelete && index < w.gate.Partition {
+	if !w.strategy.OnDelete && index < w.strategy.Partition {
 		returns = w.status.current
 	}
 	switch pod := w.pods[index]; {
@@ -420,7 +425,7 @@ func (w *world) settle(pins [2]image.Digest) {
 				return false
 			}
 		}
-		return w.gate == w.own && w.steerer == "" && w.pass == nil && w.wake.IsZero() && w.seenVersion == w.version
+		return w.strategy == w.own && w.steerer == "" && w.pass == nil && w.wake.IsZero() && w.seenVersion == w.version
 	})
 }
 

@@ -13,9 +13,6 @@ import (
 	"imagetrack.dev/imagetrack/internal/rollout"
 )
 
-// recentCrash is how long the kubelet itself holds a crash against a container.
-const recentCrash = 10 * time.Minute
-
 // DryRun submits a pod of the workload's template without storing it, and
 // returns each container's pull policy as admission leaves it.
 func DryRun(ctx context.Context, c client.Writer, object client.Object) (map[string]corev1.PullPolicy, error) {
@@ -27,9 +24,9 @@ func DryRun(ctx context.Context, c client.Writer, object client.Object) (map[str
 		// The controller would add a volume for each claim, and the mounts need them.
 		for i := range set.Spec.VolumeClaimTemplates {
 			name := set.Spec.VolumeClaimTemplates[i].Name
-			pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name }), corev1.Volume{
-				Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}},
-			})
+			claim := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}
+			others := slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name })
+			pod.Spec.Volumes = append(others, corev1.Volume{Name: name, VolumeSource: claim})
 		}
 	}
 	if err := c.Create(ctx, pod, client.DryRunAll); err != nil {
@@ -44,5 +41,5 @@ func DryRun(ctx context.Context, c client.Writer, object client.Object) (map[str
 
 // Diagnose says why a pod does not work, and returns false if it does. It does no I/O.
 func Diagnose(pod *corev1.Pod, now time.Time) (rollout.Fault, bool) {
-	return rollout.Diagnose(new(rollout.NewPod(pod)), now.Add(-recentCrash))
+	return rollout.Diagnose(new(rollout.NewPod(pod)), now.Add(-rollout.RecentCrash))
 }

@@ -5,14 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -31,68 +28,99 @@ type Observation struct {
 	Object client.Object
 }
 
-// Observe reads a workload and what else its tracks need. The reader must not be a cache.
-func Observe(ctx context.Context, reader client.Reader, key Key, tracks []*v1alpha1.ImageTrack) (*Observation, error) {
+// Observe reads a workload and what else its tracks need.
+func (d *Driver) Observe(ctx context.Context, key Key) (*Observation, error) {
+	tracks, err := d.TracksOf(ctx, key)
+	if err != nil {
+		return nil, err
+	}
 	o := &Observation{Key: key}
 	o.Tracks, o.Workload = tracks, rollout.Workload{Kind: key.Kind, Name: key.Name}
-	object := New(key.Kind)
-	switch err := reader.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, object); {
-	case apierrors.IsNotFound(err):
-	case err != nil:
-		return nil, fmt.Errorf("reading %s: %w", key, err)
-	default:
-		o.Object = object
-		describe(&o.Workload, object)
-	}
-	if o.Object != nil && len(tracks) > 0 {
-		if err := o.readPods(ctx, reader); err != nil {
-			return nil, err
-		}
-	}
-	if slices.ContainsFunc(tracks, o.mayHavePulls) {
-		if err := o.readPulls(ctx, reader); err != nil {
-			return nil, err
+	for _, read := range []func(context.Context, client.Reader) error{o.readWorkload, o.readPods, o.readPulls, o.readSteerer} {
+		if err := read(ctx, d.Live); err != nil {
+			return nil, d.recordForbidden(ctx, o, err)
 		}
 	}
 	return o, nil
 }
 
+func (o *Observation) readWorkload(ctx context.Context, reader client.Reader) error {
+	object := New(o.Key.Kind)
+	if err := reader.Get(ctx, client.ObjectKey{Namespace: o.Key.Namespace, Name: o.Key.Name}, object); err != nil {
+		return client.IgnoreNotFound(fmt.Errorf("reading %s: %w", o.Key, err))
+	}
+	o.Object = object
+	describe(&o.Workload, object)
+	return nil
+}
+
+// readSteerer looks up a steering track that is not among ours. It may belong to
+// another shard, or have lost its status: either way the workload is not free.
+func (o *Observation) readSteerer(ctx context.Context, reader client.Reader) error {
+	name := o.Workload.Steerer
+	if name == "" || name == unknownSteerer || slices.ContainsFunc(o.Tracks, func(t *v1alpha1.ImageTrack) bool { return t.Name == name }) {
+		return nil
+	}
+	steerer := &v1alpha1.ImageTrack{}
+	if err := reader.Get(ctx, client.ObjectKey{Namespace: o.Key.Namespace, Name: name}, steerer); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	o.Workload.Foreign = rollout.Wants(steerer, &o.Workload)
+	return nil
+}
+
 func describe(w *rollout.Workload, object client.Object) {
 	w.UID, w.Labels, w.Observed = object.GetUID(), object.GetLabels(), true
-	owners, spec := readOwners(object), &Template(object).Spec
+	_, found := open(object)
+	owners, spec := readOwners(object), &found.template.Spec
 	for i, c := range Containers(spec) {
 		ref, _ := image.Parse(c.Image) // An image that does not parse belongs to no track.
 		w.Containers = append(w.Containers, rollout.Container{
 			Name: c.Name, Image: ref, PullPolicy: c.ImagePullPolicy,
-			Managers: owners.ofImage(w.Kind, c.Name, i < len(spec.InitContainers)),
+			Managers: owners.ofImage(found.templatePath, c.Name, i < len(spec.InitContainers)),
 		})
 	}
-	count := func(observed int64, minReady, replicas, total, updated, ready, available int32) {
-		w.Observed, w.MinReady = observed >= object.GetGeneration(), time.Duration(minReady)*time.Second
-		w.Replicas, w.Updated, w.Ready = replicas, updated, ready
-		w.Complete = w.Observed && updated >= replicas && total <= updated && available >= replicas
+	w.Podless = found.describe == nil
+	if !w.Podless {
+		found.describe(w, owners)
 	}
-	switch o := object.(type) {
-	case *appsv1.Deployment:
-		s := &o.Status
-		count(s.ObservedGeneration, o.Spec.MinReadySeconds, ptr.Deref(o.Spec.Replicas, 1), s.Replicas, s.UpdatedReplicas, s.ReadyReplicas, s.AvailableReplicas)
-		if o.Spec.Paused {
-			w.Held = "it is paused: run kubectl rollout resume deployment/" + o.Name
-		}
-	case *appsv1.DaemonSet:
-		s := &o.Status
-		count(s.ObservedGeneration, o.Spec.MinReadySeconds, s.DesiredNumberScheduled, s.CurrentNumberScheduled, s.UpdatedNumberScheduled, s.NumberReady, s.NumberAvailable)
-		if o.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
-			w.Held = "its update strategy is OnDelete: delete its pods to update them"
-		}
-	case *appsv1.StatefulSet:
-		s := &o.Status
-		count(s.ObservedGeneration, o.Spec.MinReadySeconds, ptr.Deref(o.Spec.Replicas, 1), s.Replicas, s.UpdatedReplicas, s.ReadyReplicas, s.AvailableReplicas)
-		w.Set = describeSet(o, owners)
+	w.Complete = w.Complete && w.Observed
+}
+
+// count fills in what a controller reports: of total pods, so many are updated, ready and available.
+func count(w *rollout.Workload, replicas, total, updated, ready, available int32) {
+	w.Replicas, w.Updated, w.Ready = replicas, updated, ready
+	w.Complete = updated >= replicas && total <= updated && available >= replicas
+}
+
+func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }
+
+type deployment struct{ *appsv1.Deployment }
+
+func (d deployment) describe(w *rollout.Workload, _ owners) {
+	s := &d.Status
+	w.Observed, w.MinReady = s.ObservedGeneration >= d.Generation, seconds(d.Spec.MinReadySeconds)
+	count(w, ptr.Deref(d.Spec.Replicas, 1), s.Replicas, s.UpdatedReplicas, s.ReadyReplicas, s.AvailableReplicas)
+	if d.Spec.Paused {
+		w.Held = "it is paused: run kubectl rollout resume deployment/" + d.Name
+	}
+}
+
+type daemonSet struct{ *appsv1.DaemonSet }
+
+func (d daemonSet) describe(w *rollout.Workload, _ owners) {
+	s := &d.Status
+	w.Observed, w.MinReady = s.ObservedGeneration >= d.Generation, seconds(d.Spec.MinReadySeconds)
+	count(w, s.DesiredNumberScheduled, s.CurrentNumberScheduled, s.UpdatedNumberScheduled, s.NumberReady, s.NumberAvailable)
+	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
+		w.Held = "its update strategy is OnDelete: delete its pods to update them"
 	}
 }
 
 func (o *Observation) readPods(ctx context.Context, reader client.Reader) error {
+	if o.Object == nil || len(o.Tracks) == 0 {
+		return nil
+	}
 	set, _ := o.Object.(*appsv1.StatefulSet)
 	var outdated []labels.Set
 	err := EachPod(ctx, reader, o.Object, func(pod *corev1.Pod) {
@@ -103,7 +131,8 @@ func (o *Observation) readPods(ctx context.Context, reader client.Reader) error 
 		}
 		var podLabels labels.Set
 		if set != nil {
-			if p.Index = index(set, pod.Name); p.Revision != set.Status.UpdateRevision {
+			p.Index = rollout.Index(set.Name, &set.Spec, pod.Name)
+			if p.Revision != set.Status.UpdateRevision {
 				podLabels = pod.Labels
 			}
 		}
@@ -114,15 +143,6 @@ func (o *Observation) readPods(ctx context.Context, reader client.Reader) error 
 	}
 	slices.SortFunc(o.Pods, func(a, b rollout.Pod) int { return cmp.Compare(a.Name, b.Name) })
 	return err
-}
-
-// index is a pod's position in its StatefulSet, or negative if it has none.
-func index(set *appsv1.StatefulSet, pod string) int32 {
-	ordinal, err := strconv.ParseInt(strings.TrimPrefix(pod, set.Name+"-"), 10, 32)
-	if err != nil {
-		return -1
-	}
-	return int32(ordinal) - ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
 }
 
 // readBudgets marks the pods, among those with labels, that a budget protects.

@@ -3,6 +3,7 @@ package workload
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -41,15 +42,12 @@ func (all owners) of(path fieldpath.Path) owners {
 	return found
 }
 
-func (all owners) ofImage(kind v1alpha1.WorkloadKind, container string, init bool) []string {
+func (all owners) ofImage(templatePath, container string, init bool) []string {
 	list := "containers"
 	if init {
 		list = "initContainers"
 	}
-	path := fieldpath.MakePathOrDie("spec", "template", "spec", list, fieldpath.KeyByFields("name", container), "image")
-	if kind == v1alpha1.KindCronJob {
-		path = append(fieldpath.MakePathOrDie("spec", "jobTemplate"), path...)
-	}
+	path := append(dotted(templatePath+".spec."+list), fieldpath.MakePathOrDie(fieldpath.KeyByFields("name", container), "image")...)
 	var managers []string
 	for _, o := range all.of(path) {
 		managers = append(managers, o.Manager)
@@ -57,19 +55,22 @@ func (all owners) ofImage(kind v1alpha1.WorkloadKind, container string, init boo
 	return managers
 }
 
-func (all owners) ofPartition() owners {
-	return all.of(fieldpath.MakePathOrDie("spec", "updateStrategy", "rollingUpdate", "partition"))
+// dotted parses a path of field names, such as spec.template.
+func dotted(names string) (path fieldpath.Path) {
+	for name := range strings.SplitSeq(names, ".") {
+		path = append(path, fieldpath.PathElement{FieldName: &name})
+	}
+	return path
 }
 
-// disownStrategy takes the update strategy out of our own entries, so that an
-// applier that comes to declare it meets no conflict.
-func disownStrategy(object metav1.Object) error {
-	strategy := fieldpath.NewSet(fieldpath.MakePathOrDie("spec", "updateStrategy"))
+// disown takes fields out of our own entries, so that an
+// applier that comes to declare them meets no conflict.
+func disown(object metav1.Object, paths ...fieldpath.Path) error {
 	for _, o := range readOwners(object) {
 		if o.Manager != v1alpha1.FieldManager {
 			continue
 		}
-		raw, err := o.fields.RecursiveDifference(strategy).ToJSON()
+		raw, err := o.fields.RecursiveDifference(fieldpath.NewSet(paths...)).ToJSON()
 		if err != nil {
 			return fmt.Errorf("encoding managed fields: %w", err)
 		}

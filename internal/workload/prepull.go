@@ -47,6 +47,9 @@ func (o *Observation) mayHavePulls(track *v1alpha1.ImageTrack) bool {
 }
 
 func (o *Observation) readPulls(ctx context.Context, reader client.Reader) error {
+	if !slices.ContainsFunc(o.Tracks, o.mayHavePulls) {
+		return nil
+	}
 	var list corev1.PodList
 	if err := reader.List(ctx, &list, client.InNamespace(o.Key.Namespace), client.MatchingLabels(o.pullLabels())); err != nil {
 		return fmt.Errorf("listing pre-pull pods: %w", err)
@@ -67,7 +70,8 @@ func (o *Observation) movePulls(ctx context.Context, c client.Writer, step *roll
 	for i := range step.Discards {
 		discard := &step.Discards[i]
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: o.Key.Namespace, Name: discard.Name}}
-		if err := c.Delete(ctx, pod, client.Preconditions{UID: &discard.UID}); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+		err := c.Delete(ctx, pod, client.Preconditions{UID: &discard.UID})
+		if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
 			errs = append(errs, fmt.Errorf("deleting a pre-pull pod: %w", err))
 		}
 	}
@@ -89,7 +93,8 @@ func (o *Observation) startPull(ctx context.Context, c client.Writer, pull rollo
 	pod := o.pullPod(pull)
 	for _, container := range Containers(&Template(o.Object).Spec) {
 		if container.Name == pull.Container {
-			pod.Spec.Containers[0].Resources = corev1.ResourceRequirements{Requests: container.Resources.Requests, Limits: container.Resources.Limits}
+			pod.Spec.Containers[0].Resources = container.Resources
+			pod.Spec.Containers[0].Resources.Claims = nil
 		}
 	}
 	return c.Create(ctx, pod)
@@ -97,6 +102,7 @@ func (o *Observation) startPull(ctx context.Context, c client.Writer, pull rollo
 
 func (o *Observation) pullPod(pull rollout.Pull) *corev1.Pod {
 	own := &Template(o.Object).Spec
+	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: string(o.Key.Kind), Name: o.Key.Name, UID: o.Object.GetUID()}
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: o.Key.Namespace,
@@ -106,7 +112,7 @@ func (o *Observation) pullPod(pull rollout.Pull) *corev1.Pod {
 				PrePullKey: pull.Track, "sidecar.istio.io/inject": "false", "linkerd.io/inject": "disabled",
 				"cluster-autoscaler.kubernetes.io/safe-to-evict": "true",
 			},
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: string(o.Key.Kind), Name: o.Key.Name, UID: o.Object.GetUID()}},
+			OwnerReferences: []metav1.OwnerReference{owner},
 		},
 		Spec: corev1.PodSpec{
 			NodeName: pull.Node, Tolerations: own.Tolerations, RuntimeClassName: own.RuntimeClassName, OS: own.OS,
@@ -119,10 +125,11 @@ func (o *Observation) pullPod(pull rollout.Pull) *corev1.Pod {
 			TerminationGracePeriodSeconds: new(int64(0)),
 			SecurityContext:               &corev1.PodSecurityContext{RunAsNonRoot: new(true)},
 			Containers: []corev1.Container{{
-				Name: pullContainer, Image: pull.Image.String(), ImagePullPolicy: corev1.PullIfNotPresent, Command: []string{absentCommand},
+				Name: pullContainer, Image: pull.Image.String(), ImagePullPolicy: corev1.PullIfNotPresent,
+				Command: []string{absentCommand},
 				Resources: corev1.ResourceRequirements{
-					Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("0"), corev1.ResourceMemory: resource.MustParse("0")},
-					Limits:   corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("32Mi")},
+					Requests: corev1.ResourceList{"cpu": resource.MustParse("0"), "memory": resource.MustParse("0")},
+					Limits:   corev1.ResourceList{"cpu": resource.MustParse("100m"), "memory": resource.MustParse("32Mi")},
 				},
 			}},
 		},

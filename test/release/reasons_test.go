@@ -14,7 +14,7 @@ func TestTroubleshootingCoversEveryReason(t *testing.T) {
 	for file, constant := range map[string]string{
 		"api/v1alpha1/conditions.go": `(?:Reason|Condition)`,
 		"internal/policy/events.go":  `Event`,
-		"controllers/workload.go":    `event`,
+		"internal/rollout/step.go":   `event`,
 	} {
 		found := regexp.MustCompile(`(?m)^\t`+constant+`\w+ += "(\w+)"$`).FindAllStringSubmatch(read(t, lab.Root(file)), -1)
 		if len(found) == 0 {

@@ -1290,9 +1290,22 @@ spec:
                         revision.
                       format: int32
                       type: integer
+                    wait:
+                      description: Wait is what the rollout's timeout is running for.
+                      properties:
+                        event:
+                          description: Event is Progress, Soak, Termination, Creation,
+                            Scaling, Recovery or Repair.
+                          type: string
+                        subject:
+                          description: Subject is the name of the pod that it is about,
+                            or the position of one that is yet to be created.
+                          type: string
+                      required:
+                      - event
+                      type: object
                     waitingFor:
-                      description: WaitingFor is what the rollout's timeout is running
-                        for.
+                      description: WaitingFor says that in words.
                       type: string
                   required:
                   - kind

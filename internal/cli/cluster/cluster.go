@@ -162,25 +162,12 @@ type Workload struct {
 func (c *Client) Workloads(ctx context.Context, kinds ...v1alpha1.WorkloadKind) ([]Workload, error) {
 	var all []Workload
 	for _, kind := range kinds {
-		gvk, err := c.GroupVersionKindFor(workload.New(kind))
+		objects, err := workload.List(ctx, c, kind, client.InNamespace(c.Namespace))
 		if err != nil {
 			return nil, err
 		}
-		empty, err := c.Scheme().New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
-		list, isList := empty.(client.ObjectList)
-		if !isList {
-			return nil, err
-		}
-		if err := c.List(ctx, list, client.InNamespace(c.Namespace)); err != nil {
-			return nil, err
-		}
-		if err := apimeta.EachListItem(list, func(item runtime.Object) error {
-			if object, ok := item.(client.Object); ok {
-				all = append(all, Workload{kind, object})
-			}
-			return nil
-		}); err != nil {
-			return nil, err
+		for _, object := range objects {
+			all = append(all, Workload{kind, object})
 		}
 	}
 	return all, nil
@@ -195,10 +182,11 @@ const (
 // kindNamed returns the kind for any of kubectl's spellings, or nothing.
 func kindNamed(spelling string) string {
 	spelling, _, _ = strings.Cut(strings.ToLower(spelling), ".")
-	for kind, short := range map[string][]string{
-		"Deployment": {"deploy"}, "StatefulSet": {"sts"}, "DaemonSet": {"ds"}, "CronJob": {"cj"},
-		KindPod: {"po"}, KindTrack: {"itrack", "track"},
-	} {
+	shorts := map[string][]string{KindPod: {"po"}, KindTrack: {"itrack", "track"}}
+	for _, kind := range workload.Kinds() {
+		shorts[string(kind)] = []string{workload.Short(kind)}
+	}
+	for kind, short := range shorts {
 		if strings.EqualFold(strings.TrimSuffix(spelling, "s"), kind) || slices.Contains(short, spelling) {
 			return kind
 		}

@@ -16,18 +16,24 @@ func TestTheUsersStrategyIsReadFromWhatTheFirstReleaseSaved(t *testing.T) {
 		onDelete = `{"track":"web","onDelete":true}`
 	)
 	for name, c := range map[string]struct{ saved, steering, live, want string }{
-		"held back":            {saved, closed, `{type: RollingUpdate, rollingUpdate: {partition: 2147483647}}`, saved},
-		"in a repair":          {saved, onDelete, `{type: OnDelete}`, saved},
-		"type applied anew":    {saved, onDelete, `{type: RollingUpdate}`, saved},
-		"partition set anew":   {saved, closed, `{type: RollingUpdate, rollingUpdate: {partition: 3}}`, `{type: RollingUpdate, rollingUpdate: {partition: 3}}`},
+		"held back":         {saved, closed, `{type: RollingUpdate, rollingUpdate: {partition: 2147483647}}`, saved},
+		"in a repair":       {saved, onDelete, `{type: OnDelete}`, saved},
+		"type applied anew": {saved, onDelete, `{type: RollingUpdate}`, saved},
+		"partition set anew": {
+			saved, closed, `{type: RollingUpdate, rollingUpdate: {partition: 3}}`, `{type: RollingUpdate, rollingUpdate: {partition: 3}}`,
+		},
 		"switched to OnDelete": {saved, closed, `{type: OnDelete}`, `{type: OnDelete}`},
 		"another field added": {
 			saved, closed, `{type: RollingUpdate, rollingUpdate: {partition: 2147483647, maxUnavailable: 2}}`,
 			`{type: RollingUpdate, rollingUpdate: {partition: 1, maxUnavailable: 2}}`,
 		},
-		"no rollingUpdate block": {`{"type":"RollingUpdate"}`, closed, `{type: RollingUpdate, rollingUpdate: {partition: 2147483647}}`, `{type: RollingUpdate}`},
-		"steering lost":          {saved, "", `{type: RollingUpdate, rollingUpdate: {partition: 2}}`, saved},
-		"both lost":              {"", "", `{type: RollingUpdate, rollingUpdate: {partition: 2147483647}}`, `{type: RollingUpdate, rollingUpdate: {partition: 0}}`},
+		"no rollingUpdate block": {
+			`{"type":"RollingUpdate"}`, closed, `{type: RollingUpdate, rollingUpdate: {partition: 2147483647}}`, `{type: RollingUpdate}`,
+		},
+		"steering lost": {saved, "", `{type: RollingUpdate, rollingUpdate: {partition: 2}}`, saved},
+		"both lost": {
+			"", "", `{type: RollingUpdate, rollingUpdate: {partition: 2147483647}}`, `{type: RollingUpdate, rollingUpdate: {partition: 0}}`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			strategy := func(text string) (s appsv1.StatefulSetUpdateStrategy) {

@@ -21,8 +21,8 @@ import (
 // unknownSteerer stands for the track of a set whose steering annotation is lost. No track can be called so.
 const unknownSteerer = "(unknown)"
 
-// steering is the value of AnnotationSteering. A strategy that differs from its
-// gate was written by somebody else.
+// steering is the value of AnnotationSteering. A strategy that differs from it
+// was written by somebody else.
 type steering struct {
 	Track     string `json:"track"`
 	OnDelete  bool   `json:"onDelete,omitempty"`
@@ -43,14 +43,6 @@ func Steerer(object metav1.Object) string {
 	return s.Track
 }
 
-func gateOf(strategy appsv1.StatefulSetUpdateStrategy) rollout.Gate {
-	gate := rollout.Gate{OnDelete: strategy.Type == appsv1.OnDeleteStatefulSetStrategyType}
-	if strategy.RollingUpdate != nil {
-		gate.Partition = ptr.Deref(strategy.RollingUpdate.Partition, 0)
-	}
-	return gate
-}
-
 func known(strategy appsv1.StatefulSetUpdateStrategy) bool {
 	return strategy.Type == appsv1.RollingUpdateStatefulSetStrategyType || strategy.Type == appsv1.OnDeleteStatefulSetStrategyType
 }
@@ -58,57 +50,62 @@ func known(strategy appsv1.StatefulSetUpdateStrategy) bool {
 // ownStrategy is the strategy that the user wants: the saved one, with whatever they have changed since.
 func ownStrategy(set *appsv1.StatefulSet) appsv1.StatefulSetUpdateStrategy {
 	live := *set.Spec.UpdateStrategy.DeepCopy()
-	gate := gateOf(live)
+	inForce := rollout.StrategyOf(live)
 	var saved appsv1.StatefulSetUpdateStrategy
 	if json.Unmarshal([]byte(set.Annotations[v1alpha1.AnnotationSavedStrategy]), &saved) != nil || !known(saved) {
 		// Nobody else closes a partition that far: the annotation was lost.
-		if gate.Partition == rollout.Closed {
+		if inForce.Partition == rollout.Closed {
 			live.RollingUpdate.Partition = new(int32(0))
 		}
 		return live
 	}
 	var ours steering
 	if json.Unmarshal([]byte(set.Annotations[v1alpha1.AnnotationSteering]), &ours) != nil {
-		ours.OnDelete, ours.Partition = gate.OnDelete, gate.Partition
+		ours.OnDelete, ours.Partition = inForce.OnDelete, inForce.Partition
 	}
 	switch {
 	case !known(live):
 		return live
-	case live.RollingUpdate == nil && (ours.OnDelete || !gate.OnDelete):
+	case live.RollingUpdate == nil && (ours.OnDelete || !inForce.OnDelete):
 		// Our OnDelete, or an applier's type that has replaced it.
 		return saved
-	case gate != rollout.Gate{OnDelete: ours.OnDelete, Partition: ours.Partition}:
+	case inForce != rollout.Strategy{OnDelete: ours.OnDelete, Partition: ours.Partition}:
 		return live
 	case saved.RollingUpdate == nil && live.RollingUpdate.MaxUnavailable == nil:
 		return saved
 	default:
-		live.RollingUpdate.Partition = new(gateOf(saved).Partition)
+		live.RollingUpdate.Partition = new(rollout.StrategyOf(saved).Partition)
 		return live
 	}
 }
 
-func describeSet(set *appsv1.StatefulSet, owners owners) *rollout.StatefulSet {
+type statefulSet struct{ *appsv1.StatefulSet }
+
+func (set statefulSet) describe(w *rollout.Workload, owners owners) {
+	s := &set.Status
+	w.Observed, w.MinReady = s.ObservedGeneration >= set.Generation, seconds(set.Spec.MinReadySeconds)
+	count(w, ptr.Deref(set.Spec.Replicas, 1), s.Replicas, s.UpdatedReplicas, s.ReadyReplicas, s.AvailableReplicas)
 	if !known(set.Spec.UpdateStrategy) {
-		return nil
+		return
 	}
-	s := &rollout.StatefulSet{
+	w.StatefulSet = &rollout.StatefulSet{
 		Ordered:         set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement,
-		CurrentRevision: set.Status.CurrentRevision, UpdateRevision: set.Status.UpdateRevision,
-		Gate: gateOf(set.Spec.UpdateStrategy), Own: gateOf(ownStrategy(set)),
-		Steerer: Steerer(set), Declarer: declarer(set, owners),
+		CurrentRevision: s.CurrentRevision, UpdateRevision: s.UpdateRevision,
+		Live: rollout.StrategyOf(set.Spec.UpdateStrategy), Own: rollout.StrategyOf(ownStrategy(set.StatefulSet)),
+		Declarer: declarer(set.StatefulSet, owners),
 	}
-	if s.Steerer == "" && (Steered(set) || s.Gate != s.Own) {
-		s.Steerer = unknownSteerer
+	w.Steerer = Steerer(set)
+	if w.Steerer == "" && (Steered(set) || w.StatefulSet.Live != w.StatefulSet.Own) {
+		w.Steerer = unknownSteerer
 	}
-	return s
 }
 
 // declarer finds a client whose manifest holds a partition. Owning the field does
 // not show that by itself: whoever creates a set owns its defaults too, except by
 // server-side apply.
 func declarer(set *appsv1.StatefulSet, owners owners) string {
-	partition := gateOf(set.Spec.UpdateStrategy).Partition
-	for _, o := range owners.ofPartition() {
+	partition := rollout.StrategyOf(set.Spec.UpdateStrategy).Partition
+	for _, o := range owners.of(dotted("spec.updateStrategy.rollingUpdate.partition")) {
 		helm := o.Manager == "helm" || o.Manager == "helm-controller"
 		if o.Operation == metav1.ManagedFieldsOperationApply || helm && partition != 0 {
 			return plaintext.Line(o.Manager, 128)
@@ -123,13 +120,14 @@ func declarer(set *appsv1.StatefulSet, owners owners) string {
 	return ""
 }
 
-// steer sets a gate, and saves the user's strategy next to it.
-func steer(set *appsv1.StatefulSet, s rollout.Steering) error {
+// steer sets a strategy, and saves the user's own next to it.
+func steer(object client.Object, s rollout.Steering) error {
+	set, _ := object.(*appsv1.StatefulSet)
 	own := ownStrategy(set)
 	strategy := appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
-	if !s.Gate.OnDelete {
+	if !s.Strategy.OnDelete {
 		update := ptr.Deref(own.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
-		update.Partition = &s.Gate.Partition
+		update.Partition = &s.Strategy.Partition
 		strategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.RollingUpdateStatefulSetStrategyType, RollingUpdate: &update}
 	}
 	return setStrategy(set, strategy, own, s.Track)
@@ -140,8 +138,8 @@ func setStrategy(set *appsv1.StatefulSet, strategy, own appsv1.StatefulSetUpdate
 	if err != nil {
 		return err
 	}
-	gate := gateOf(strategy)
-	ours, err := json.Marshal(steering{Track: track, OnDelete: gate.OnDelete, Partition: gate.Partition})
+	inForce := rollout.StrategyOf(strategy)
+	ours, err := json.Marshal(steering{Track: track, OnDelete: inForce.OnDelete, Partition: inForce.Partition})
 	if err != nil {
 		return err
 	}
@@ -154,7 +152,8 @@ func setStrategy(set *appsv1.StatefulSet, strategy, own appsv1.StatefulSetUpdate
 // release restores the user's strategy. Whoever changes a field owns it, so giving
 // it up takes a write of its own; the annotations go with that one, and so a
 // crash in between leaves the rest to the next pass.
-func release(ctx context.Context, c client.Writer, set *appsv1.StatefulSet) error {
+func release(ctx context.Context, c client.Writer, object client.Object) error {
+	set, _ := object.(*appsv1.StatefulSet)
 	if own := ownStrategy(set); !equality.Semantic.DeepEqual(own, set.Spec.UpdateStrategy) {
 		if err := patch(ctx, c, set, func() error { return setStrategy(set, own, own, Steerer(set)) }); err != nil {
 			return err
@@ -163,7 +162,7 @@ func release(ctx context.Context, c client.Writer, set *appsv1.StatefulSet) erro
 	return patch(ctx, c, set, func() error {
 		delete(set.Annotations, v1alpha1.AnnotationSavedStrategy)
 		delete(set.Annotations, v1alpha1.AnnotationSteering)
-		return disownStrategy(set)
+		return disown(set, dotted("spec.updateStrategy"))
 	})
 }
 
@@ -176,7 +175,7 @@ func Release(ctx context.Context, c client.Client, key client.ObjectKey) (releas
 		if err := c.Get(ctx, key, set); err != nil {
 			return err
 		}
-		if !Steered(set) && gateOf(set.Spec.UpdateStrategy).Partition != rollout.Closed {
+		if !Steered(set) && rollout.StrategyOf(set.Spec.UpdateStrategy).Partition != rollout.Closed {
 			return nil
 		}
 		released = true

@@ -5,11 +5,11 @@ import (
 	"slices"
 )
 
-// set is a StatefulSet's pods, seen against the revision that they should be on.
-type set struct {
+// statefulSet is a StatefulSet's pods, seen against the revision that they should be on.
+type statefulSet struct {
 	*planner
 	*StatefulSet
-	pace settings
+	limits settings
 	// update is UpdateRevision, or one that no pod has if the template is about to change.
 	update string
 	// floor is the user's own partition: pods below it are not ours to move.
@@ -21,8 +21,8 @@ type set struct {
 	ranked []*Pod
 }
 
-func (p *planner) newSet(involved []*member) *set {
-	s := &set{planner: p, StatefulSet: p.Workload.Set, pace: p.pace(involved), slots: map[int32]*Pod{}}
+func (p *planner) newStatefulSet(involved []*party) *statefulSet {
+	s := &statefulSet{planner: p, StatefulSet: p.Workload.StatefulSet, limits: p.strictest(involved), slots: map[int32]*Pod{}}
 	s.update, s.floor = s.UpdateRevision, s.Own.Partition
 	for i := range p.Pods {
 		if pod := &p.Pods[i]; pod.Index < 0 || pod.Index >= p.Workload.Replicas {
@@ -37,7 +37,7 @@ func (p *planner) newSet(involved []*member) *set {
 }
 
 // find returns the highest pod that is not terminating and passes a test.
-func (s *set) find(test func(*Pod) bool) *Pod {
+func (s *statefulSet) find(test func(*Pod) bool) *Pod {
 	for _, pod := range s.ranked {
 		if !pod.terminating() && test(pod) {
 			return pod
@@ -46,26 +46,26 @@ func (s *set) find(test func(*Pod) bool) *Pod {
 	return nil
 }
 
-func (s *set) updated(pod *Pod) bool { return pod.Revision == s.update }
-func (s *set) soaked(pod *Pod) bool  { return pod.soaked(s.pace.soak, s.now) }
-func (s *set) steady(pod *Pod) bool  { return pod.steady(s.pace.soak, s.now) }
+func (s *statefulSet) updated(pod *Pod) bool { return pod.Revision == s.update }
+func (s *statefulSet) soaked(pod *Pod) bool  { return pod.soaked(s.limits.soak, s.now) }
+func (s *statefulSet) steady(pod *Pod) bool  { return pod.steady(s.limits.soak, s.now) }
 
 // outdated reports whether a pod is ours to replace. Under the user's own
 // OnDelete, changes other than pins remain the user's to roll out.
-func (s *set) outdated(pod *Pod) bool {
+func (s *statefulSet) outdated(pod *Pod) bool {
 	return pod.Index >= s.floor && !s.updated(pod) && (!s.Own.OnDelete || s.lacksPin(pod))
 }
 
-func (s *set) lacksPin(pod *Pod) bool {
-	return slices.ContainsFunc(s.members, func(m *member) bool { return m.behind(pod) })
+func (s *statefulSet) lacksPin(pod *Pod) bool {
+	return slices.ContainsFunc(s.parties, func(t *party) bool { return t.behind(pod) })
 }
 
 // next is the pod whose turn it is, or nil.
-func (s *set) next() *Pod { return s.find(s.outdated) }
+func (s *statefulSet) next() *Pod { return s.find(s.outdated) }
 
 // highestOutdated is the index that the partition must stay above, or one less
 // than the floor. Surplus pods count, as the set may be scaled up again.
-func (s *set) highestOutdated() int32 {
+func (s *statefulSet) highestOutdated() int32 {
 	highest := s.floor - 1
 	for i := range s.Pods {
 		if pod := &s.Pods[i]; !pod.terminating() && s.outdated(pod) {
@@ -76,14 +76,16 @@ func (s *set) highestOutdated() int32 {
 }
 
 // arrived reports whether the rollout is through with a pod, but for its soak.
-func (s *set) arrived(pod *Pod) bool { return s.updated(pod) || s.Own.OnDelete && !s.lacksPin(pod) }
+func (s *statefulSet) arrived(pod *Pod) bool {
+	return s.updated(pod) || s.Own.OnDelete && !s.lacksPin(pod)
+}
 
 // unproven returns a pod that has arrived but not soaked, or nil.
-func (s *set) unproven() *Pod {
+func (s *statefulSet) unproven() *Pod {
 	return s.find(func(pod *Pod) bool { return s.arrived(pod) && !s.soaked(pod) })
 }
 
-func (s *set) terminating() *Pod {
+func (s *statefulSet) terminating() *Pod {
 	if i := slices.IndexFunc(s.Pods, func(pod Pod) bool { return pod.terminating() }); i >= 0 {
 		return &s.Pods[i]
 	}
@@ -91,7 +93,7 @@ func (s *set) terminating() *Pod {
 }
 
 // vacancy returns the lowest index, from one on, at which a pod is going to be created.
-func (s *set) vacancy(from int32) (index int32, exists bool) {
+func (s *statefulSet) vacancy(from int32) (index int32, exists bool) {
 	for index = from; index < s.Workload.Replicas; index++ {
 		if pod := s.slots[index]; pod == nil || pod.terminating() {
 			return index, true
@@ -101,75 +103,73 @@ func (s *set) vacancy(from int32) (index int32, exists bool) {
 }
 
 // missing returns the lowest index that lacks a pod although nothing keeps the controller from creating it.
-func (s *set) missing() (index int32, exists bool) {
+func (s *statefulSet) missing() (index int32, exists bool) {
 	index, exists = s.vacancy(0)
 	blocked := s.Ordered && s.find(func(pod *Pod) bool { return pod.Index < index && !pod.Ready }) != nil
 	return index, exists && !blocked && s.slots[index] == nil
 }
 
 // currentWorks reports whether some pod shows that the current revision works.
-func (s *set) currentWorks() bool {
+func (s *statefulSet) currentWorks() bool {
 	return s.find(func(pod *Pod) bool { return pod.Revision == s.CurrentRevision && s.steady(pod) }) != nil
 }
 
 // currentSuspect reports whether a pod that is created below the partition is likely to be a bad one.
-func (s *set) currentSuspect() bool {
+func (s *statefulSet) currentSuspect() bool {
 	unwanted := s.find(func(pod *Pod) bool {
-		return pod.Revision == s.CurrentRevision && slices.ContainsFunc(s.members, func(m *member) bool {
-			return slices.ContainsFunc(pod.Containers, func(c PodContainer) bool { return m.owns(c.Name) && m.unwanted(c.Digest) != "" })
-		})
+		return pod.Revision == s.CurrentRevision && slices.ContainsFunc(s.parties, func(t *party) bool { return t.unwantedIn(pod) })
 	})
 	return unwanted != nil || !s.currentWorks() && s.find(func(pod *Pod) bool { return !s.updated(pod) && !s.steady(pod) }) != nil
 }
 
-// cover is the gate under which a pod that is created at an index gets the
+// cover is the strategy under which a pod that is created at an index gets the
 // update revision, and no other pod is released. A partition cannot reach below
 // an outdated pod without releasing it, so that takes OnDelete.
-func (s *set) cover(index int32) Gate {
+func (s *statefulSet) cover(index int32) Strategy {
 	if s.highestOutdated() > index {
-		return Gate{OnDelete: true}
+		return Strategy{OnDelete: true}
 	}
-	return Gate{Partition: index}
+	return Strategy{Partition: index}
 }
 
-// hold is the gate that releases no pod, given the one in force. It keeps the
+// hold is the strategy that releases no pod, given the one in force. It keeps the
 // updated pods above the partition, so that they never return on the old revision,
 // unless a change of the template may come at any moment.
-func (s *set) hold(gate Gate, changeExpected bool) Gate {
+func (s *statefulSet) hold(strategy Strategy, changeExpected bool) Strategy {
 	vacancy, vacant := s.vacancy(s.floor)
 	if vacant && s.update != s.CurrentRevision {
 		// A pod that is on its way to the update revision goes back only to one that is seen to work.
-		underWay := s.Steerer != "" && s.Gate.covers(vacancy) && !s.currentWorks()
-		if gate.OnDelete || underWay || s.currentSuspect() {
+		underWay := s.Workload.Steerer != "" && s.Live.covers(vacancy) && !s.currentWorks()
+		if strategy.OnDelete || underWay || s.currentSuspect() {
 			return s.cover(vacancy)
 		}
 	}
 	partition := s.highestOutdated() + 1
-	_, replacing := s.vacancy(max(gate.Partition, s.floor))
+	_, replacing := s.vacancy(max(strategy.Partition, s.floor))
 	switch {
 	case changeExpected && !replacing:
-		return Gate{Partition: Closed}
-	case !gate.OnDelete && (partition > s.floor || vacant):
-		partition = max(partition, gate.Partition)
+		return Strategy{Partition: Closed}
+	case !strategy.OnDelete && (partition > s.floor || vacant):
+		partition = max(partition, strategy.Partition)
 	}
 	if partition >= s.Workload.Replicas {
-		return Gate{Partition: Closed}
+		return Strategy{Partition: Closed}
 	}
-	return Gate{Partition: partition}
+	return Strategy{Partition: partition}
 }
 
-// holdForChange is the gate to have in force when the template changes.
-func (s *set) holdForChange() Gate {
+// holdForChange is the strategy to have in force when the template changes.
+func (s *statefulSet) holdForChange() Strategy {
 	changed := *s
 	changed.update = "next"
-	return changed.hold(Gate{Partition: Closed}, true)
+	return changed.hold(Strategy{Partition: Closed}, true)
 }
 
-// contain is the gate that keeps a bad update revision from any further pod. If
+// confine is the strategy that keeps a bad update revision from any further pod. If
 // pods are missing and the current revision is no better, there is nothing to gain.
-func (s *set) contain() Gate {
+func (s *statefulSet) confine() Strategy {
 	if _, vacant := s.vacancy(s.floor); vacant && !s.currentWorks() && s.next() == nil && s.find(s.updated) != nil {
-		return s.Gate
+		return s.Live
 	}
-	return Gate{Partition: Closed}
+	return Strategy{Partition: Closed}
 }
