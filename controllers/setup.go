@@ -73,3 +73,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	}
 	return errors.Join(setupTracks(mgr, s, options.CloudAuth), setupGit(mgr, s, options.CacheDir), setupWorkloads(mgr, s))
 }
+
+// RequestPolls asks every track that follows a pushed tag to poll now. An empty
+// host or tag stands for any. The client must read from a manager that Setup has prepared.
+func RequestPolls(ctx context.Context, c client.Client, host, path, tag string) error {
+	return trackstore.RequestPolls(ctx, c, host, path, tag)
+}

@@ -13,6 +13,7 @@ import (
 	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/registry"
+	"imagetrack.dev/imagetrack/internal/resolve"
 	"imagetrack.dev/imagetrack/internal/trackstore"
 	"imagetrack.dev/imagetrack/internal/workload"
 )
@@ -21,12 +22,13 @@ import (
 // missing in status, and enters the workloads that match.
 type trackReconciler struct {
 	*shared
-	registry *registry.Client
+	resolver *resolve.Resolver
 }
 
 func (r *trackReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	track, err := r.tracks.Get(ctx, request.NamespacedName)
 	if track == nil {
+		r.resolver.Keeper.Forget(request.NamespacedName)
 		return ctrl.Result{}, err
 	}
 	wait, err := r.reconcile(ctx, track)
@@ -46,9 +48,9 @@ func (r *trackReconciler) Reconcile(ctx context.Context, request ctrl.Request) (
 
 func (r *trackReconciler) reconcile(ctx context.Context, track *v1alpha1.ImageTrack) (wait time.Duration, err error) {
 	if track.DeletionTimestamp != nil {
-		return r.finalize(ctx, track)
+		return r.tracks.Finalize(ctx, track)
 	}
-	if track, err = r.holdDeletion(ctx, track); err != nil {
+	if track, err = r.tracks.HoldDeletion(ctx, track); err != nil {
 		return 0, err
 	}
 	rules, invalid := policy.Compile(&track.Spec)
@@ -59,27 +61,17 @@ func (r *trackReconciler) reconcile(ctx context.Context, track *v1alpha1.ImageTr
 	if err != nil {
 		return 0, err
 	}
-
-	poll := r.newPoll(track, rules, found.Pods)
-	decision := poll.decide(ctx)
-	if errors.Is(poll.err, registry.ErrBusy) || ctx.Err() != nil {
-		return 0, errors.Join(poll.err, ctx.Err())
-	}
-	next, now := decision.Track, r.clock.Now()
-	next.Status.ObservedGeneration = track.Generation
-	found.Record(next, now)
-	ledger.SetCondition(next, v1alpha1.ConditionResolved, poll.finding(), now)
-	// Digests are held before status lets anyone deliver them.
-	if err := poll.retain(ctx, next); err != nil {
+	polled, err := r.resolver.Poll(ctx, track, rules, found.Pods)
+	if err != nil {
 		return 0, err
 	}
+	next := polled.Track
+	next.Status.ObservedGeneration = track.Generation
+	found.Record(next, r.clock.Now())
 	if next, err = r.tracks.Write(ctx, track, next); err != nil {
 		return 0, err
 	}
-	if err := r.clearCommands(ctx, next, decision.Warnings); err != nil {
-		return 0, err
-	}
-	return poll.wait(next, decision.Wake, r.clock.Now()), nil
+	return max(time.Until(polled.Next), time.Millisecond), r.tracks.ClearCommands(ctx, next, polled.Warnings)
 }
 
 // standStill records that a suspended or invalid spec was seen.

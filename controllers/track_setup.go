@@ -2,7 +2,7 @@ package controllers
 
 import (
 	"context"
-	"maps"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -18,6 +18,8 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/registry"
+	"imagetrack.dev/imagetrack/internal/resolve"
+	"imagetrack.dev/imagetrack/internal/retention"
 	"imagetrack.dev/imagetrack/internal/trackstore"
 	"imagetrack.dev/imagetrack/internal/workload"
 )
@@ -27,34 +29,28 @@ const (
 	trackWorkers = 64
 	// registryMaxWait is how long a worker queues at a slow registry before it serves other tracks.
 	registryMaxWait = 500 * time.Millisecond
-	// startupPace spreads the first polls after a restart.
-	startupPace = 5 * time.Millisecond
-	// maxBackoff bounds the pause after errors from the API server.
-	maxBackoff = 15 * time.Second
+	// startupSpacing spreads the first polls after a restart.
+	startupSpacing = 5 * time.Millisecond
 )
 
 type trackQueue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 func setupTracks(mgr ctrl.Manager, s *shared, cloudAuth bool) error {
-	r := &trackReconciler{shared: s, registry: registry.New(registry.Options{
-		Guard: s.guard, CloudAuth: cloudAuth, Observe: s.metrics.Poll, MaxWait: registryMaxWait,
-	})}
+	alarm := &alarm[ctrl.Request]{}
+	registries := registry.New(registry.Options{Guard: s.guard, CloudAuth: cloudAuth, Observe: s.metrics.Poll, MaxWait: registryMaxWait})
+	keeper := retention.New(registries, s.tracks, func(key client.ObjectKey) { alarm.wake(ctrl.Request{NamespacedName: key}) })
+	r := &trackReconciler{shared: s, resolver: &resolve.Resolver{Registry: registries, Secrets: s.secrets, Keeper: keeper}}
 	b := ctrl.NewControllerManagedBy(mgr).Named("track").
 		WithOptions(controller.Options{MaxConcurrentReconciles: trackWorkers, RateLimiter: backoff[ctrl.Request]()}).
+		WatchesRawSource(alarm).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.ImageTrack{}, trackEvents(s.tracks)))
+	changed := builder.WithPredicates(
+		predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }},
+		predicate.Or(predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}))
 	for _, kind := range workload.Kinds() {
-		b = b.Watches(workload.New(kind), handler.EnqueueRequestsFromMapFunc(r.tracksWanting(kind)), builder.WithPredicates(predicate.Funcs{
-			CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList },
-			UpdateFunc: func(e event.UpdateEvent) bool {
-				return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || !maps.Equal(e.ObjectOld.GetLabels(), e.ObjectNew.GetLabels())
-			},
-		}))
+		b = b.Watches(workload.New(kind), handler.EnqueueRequestsFromMapFunc(r.tracksWanting(kind)), changed)
 	}
 	return b.Complete(r)
-}
-
-func backoff[Key comparable]() workqueue.TypedRateLimiter[Key] {
-	return workqueue.NewTypedItemExponentialFailureRateLimiter[Key](50*time.Millisecond, maxBackoff)
 }
 
 // trackEvents queues a track at every change, also of its status: a rejection or
@@ -64,15 +60,16 @@ func trackEvents(tracks *trackstore.Store) handler.TypedEventHandler[*v1alpha1.I
 	request := func(track *v1alpha1.ImageTrack) ctrl.Request {
 		return ctrl.Request{NamespacedName: client.ObjectKeyFromObject(track)}
 	}
-	var delay time.Duration // An informer calls its handler from one goroutine.
+	var listed atomic.Int64 // Each watched namespace has an informer, which calls the handler from a goroutine of its own.
 	return handler.TypedFuncs[*v1alpha1.ImageTrack, ctrl.Request]{
 		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[*v1alpha1.ImageTrack], queue trackQueue) {
 			track := e.Object
-			if !e.IsInInitialList || !ledger.Observed(track) || ledger.Requested(track) || ledger.HasCommand(track) || track.DeletionTimestamp != nil {
+			urgent := !ledger.Observed(track) || ledger.Requested(track) || ledger.HasCommand(track) || track.DeletionTimestamp != nil
+			if urgent || !e.IsInInitialList {
 				queue.Add(request(track))
 				return
 			}
-			delay += startupPace
+			delay := time.Duration(listed.Add(1)) * startupSpacing
 			queue.AddAfter(request(track), delay%track.Spec.PollInterval())
 		},
 		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[*v1alpha1.ImageTrack], queue trackQueue) {

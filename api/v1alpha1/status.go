@@ -101,7 +101,7 @@ type Candidate struct {
 	Sighting `json:",inline"`
 
 	// WaitingFor names what holds it back: platforms, signers, minAge, approval,
-	// windows, hold or registry.
+	// windows, hold, registry or mirror.
 	// +optional
 	WaitingFor string `json:"waitingFor,omitempty"`
 	// Message says until when, or what would let it pass.

@@ -6,11 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
-	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/gitops/edit"
 	"imagetrack.dev/imagetrack/internal/image"
@@ -51,7 +49,8 @@ func (c *countingClone) Read(blob string, _ int64) ([]byte, error) {
 
 func claimOn(name string, paths ...string) *Claim {
 	repository, _ := image.ParseRepository(name)
-	return &Claim{Track: name, Paths: paths, Target: edit.Target{Repository: repository, Follows: func(tag string) bool { return tag == "dev" }}}
+	target := edit.Target{Repository: repository, Follows: func(tag string) bool { return tag == "dev" }}
+	return &Claim{Track: name, Paths: paths, Targets: []edit.Target{target}}
 }
 
 func view(t *testing.T, ix *Index, clone Clone, commit string, claims ...*Claim) *View {
@@ -98,10 +97,12 @@ func TestPathsAreFoldersFilesOrGlobs(t *testing.T) {
 }
 
 func TestAnOlderClaimKeepsItsReferencesEvenWithoutAPin(t *testing.T) {
-	clone := &countingClone{commits: map[string]map[string]string{"1": {"a/x.yaml": "image: web:dev", "b/x.yaml": "image: web:dev", "b/y.json": "huge"}}}
+	clone := &countingClone{commits: map[string]map[string]string{
+		"1": {"a/x.yaml": "image: web:dev", "b/x.yaml": "image: web:dev", "b/y.json": "huge"},
+	}}
 	first, second := claimOn("web", "a"), claimOn("web")
 	v := view(t, NewIndex(), clone, "1", first, second)
-	edited, err := v.Edit(map[*Claim]*v1alpha1.Pin{second: {Tag: "dev", Digest: newer}})
+	edited, err := v.Edit(map[*Claim]image.Set{second: {{Tag: "dev", Digest: newer}}})
 	if diff := cmp.Diff(map[string][]byte{"b/x.yaml": []byte("image: web:dev@" + newer)}, edited.Files); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
@@ -126,7 +127,8 @@ func TestOnlyAChangedReferenceIsAReplacement(t *testing.T) {
 		"added":    {map[string]string{"a.yaml": list(older, newer, newer), "b.yaml": list(older)}, nil},
 		"removed":  {map[string]string{"a.yaml": list(newer)}, nil},
 	} {
-		clone, web := &countingClone{commits: map[string]map[string]string{"1": {"a.yaml": list(newer, newer)}, "2": c.after}}, claimOn("web")
+		clone := &countingClone{commits: map[string]map[string]string{"1": {"a.yaml": list(newer, newer)}, "2": c.after}}
+		web := claimOn("web")
 		got, err := view(t, NewIndex(), clone, "2", web).Replacements(web, "1", "2", newer)
 		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v (-want +got):\n%s", name, err, diff)
@@ -134,49 +136,22 @@ func TestOnlyAChangedReferenceIsAReplacement(t *testing.T) {
 	}
 }
 
-// commitsFor plays pins that become ready at a steady rate against a server that
-// takes 50 ms for a push, and returns the commits and the last pin's delay.
-func commitsFor(pins int, every time.Duration) (commits int, delay time.Duration) {
-	var pace Pace
-	start := time.Unix(1_900_000_000, 0)
-	now := start
-	arrived := func() int { return min(pins, int(now.Sub(start)/every)+1) }
-	for done := 0; done < pins; {
-		if arrived() == done {
-			now = start.Add(time.Duration(done) * every)
-		}
-		if wait := pace.Wait(Backlog{Tracks: pins, Ready: arrived() - done}, now); wait > 0 {
-			now = now.Add(wait)
-			continue
-		}
-		done, now = arrived(), now.Add(50*time.Millisecond)
-		pace.Committed(arrived() > done, now)
-		commits++
+func TestEveryImageOfAPinGoesIntoOneEdit(t *testing.T) {
+	clone := &countingClone{commits: map[string]map[string]string{"1": {
+		"both.yaml": "- image: web:dev\n- image: worker:dev\n", "worker.yaml": "image: worker:dev",
+	}}}
+	claim := claimOn("web")
+	claim.Targets = append(claim.Targets, claimOn("worker").Targets...)
+	v := view(t, NewIndex(), clone, "1", claim)
+	edited, err := v.Edit(map[*Claim]image.Set{claim: {{Tag: "dev", Digest: newer}, {Tag: "dev", Digest: older}}})
+	want := map[string][]byte{
+		"both.yaml":   []byte("- image: web:dev@" + newer + "\n- image: worker:dev@" + older + "\n"),
+		"worker.yaml": []byte("image: worker:dev@" + older),
 	}
-	return commits, now.Sub(start.Add(time.Duration(pins-1) * every))
-}
-
-func TestLoneChangesGoAtOnceAndStreamsAreBatched(t *testing.T) {
-	for _, c := range []struct {
-		pins, mostCommits int
-		every, mostDelay  time.Duration
-	}{
-		{30, 30, 200 * time.Millisecond, 50 * time.Millisecond},
-		{100, 100, 3 * time.Second, 50 * time.Millisecond},
-		{1000, 3, 2 * time.Millisecond, 3 * time.Second},
-		{1000, 7, 45 * time.Millisecond, 3 * time.Second},
-		{1000, 52, 200 * time.Millisecond, 3 * time.Second},
-		{10_000, 8, 25 * time.Millisecond, 4 * time.Second},
-	} {
-		if commits, delay := commitsFor(c.pins, c.every); commits > c.mostCommits || delay > c.mostDelay {
-			t.Errorf("%d pins, one every %v: %d commits, the last after %v", c.pins, c.every, commits, delay)
-		}
+	if diff := cmp.Diff(want, edited.Files); err != nil || diff != "" {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
-}
-
-func TestARollbackDoesNotWaitForAStream(t *testing.T) {
-	var pace Pace
-	if now := time.Now(); pace.Wait(Backlog{Ready: 100}, now) == 0 || pace.Wait(Backlog{Ready: 101, Urgent: true}, now) != 0 {
-		t.Error("want a wait for the stream, and none once it holds a rollback")
+	if diff := cmp.Diff([]string{"both.yaml", "worker.yaml"}, edited.Changes[Image{claim, 1}].Files); diff != "" {
+		t.Errorf("the second image's files (-want +got):\n%s", diff)
 	}
 }

@@ -8,24 +8,36 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"imagetrack.dev/imagetrack/gitops/edit"
+	"imagetrack.dev/imagetrack/internal/image"
 )
 
 // Claim says which references belong to a track.
 type Claim struct {
 	// Track is NAMESPACE/NAME.
 	Track string
-	// Target has neither tag nor digest.
-	Target edit.Target
+	// Targets has one for each of the track's images, in the order of its pins. They have neither tag nor digest.
+	Targets []edit.Target
 	// Paths are folders, files or globs. None means the whole repository.
 	Paths []string
 }
 
-func (c *Claim) names() []name {
-	names := []name{{repository: c.Target.Repository}}
-	if c.Target.Policy != "" {
-		names = append(names, name{policy: c.Target.Policy})
+func (c *Claim) names() (names []name) {
+	for _, target := range c.Targets {
+		names = append(names, name{repository: target.Repository})
+		if target.Policy != "" {
+			names = append(names, name{policy: target.Policy})
+		}
 	}
 	return names
+}
+
+// pinned returns the claim's targets with a pin, or without if that is nil.
+func (c *Claim) pinned(pin image.Set) []edit.Target {
+	targets := slices.Clone(c.Targets)
+	for i, ref := range pin {
+		targets[i].Tag, targets[i].Digest = ref.Tag, ref.Digest
+	}
+	return targets
 }
 
 func (c *Claim) covers(file string) bool {

@@ -12,21 +12,27 @@ import (
 type Edit struct {
 	// Files has the new content of each changed file.
 	Files map[string][]byte
-	// Changes has an entry for each claim whose pin changed a file.
-	Changes map[*Claim]Change
+	// Changes has an entry for each image of a pin that changed a file.
+	Changes map[Image]Change
 	// Refused has, by claim, a place where the edit did not pass the editor's check.
 	Refused map[*Claim]v1alpha1.SkippedPlace
 }
 
-// Change is what one pin replaced, and where.
+// Image is one of a claim's images.
+type Image struct {
+	Claim *Claim
+	Index int
+}
+
+// Change is what one image replaced, and where.
 type Change struct {
 	Old   image.Ref
 	Files []string
 }
 
 // Edit puts each pin into the references of its claim.
-func (v *View) Edit(pins map[*Claim]*v1alpha1.Pin) (Edit, error) {
-	result := Edit{Files: map[string][]byte{}, Changes: map[*Claim]Change{}, Refused: map[*Claim]v1alpha1.SkippedPlace{}}
+func (v *View) Edit(pins map[*Claim]image.Set) (Edit, error) {
+	result := Edit{Files: map[string][]byte{}, Changes: map[Image]Change{}, Refused: map[*Claim]v1alpha1.SkippedPlace{}}
 	wanting := map[*file][]*Claim{}
 	var files []*file
 	for claim, pin := range pins {
@@ -42,25 +48,27 @@ func (v *View) Edit(pins map[*Claim]*v1alpha1.Pin) (Edit, error) {
 			return Edit{}, err
 		}
 		// Claims without a pin take part too, to keep their references from younger ones.
-		claims := v.claimants[f]
-		targets := make([]edit.Target, len(claims))
-		for i, claim := range claims {
-			targets[i] = claim.target(pins[claim])
+		var targets []edit.Target
+		var images []Image
+		for _, claim := range v.claimants[f] {
+			for i, target := range claim.pinned(pins[claim]) {
+				targets, images = append(targets, target), append(images, Image{claim, i})
+			}
 		}
-		result.add(f.path, edit.Apply(f.path, data, targets), claims, wanting[f])
+		result.add(f.path, edit.Apply(f.path, data, targets), images, wanting[f])
 	}
 	return result, nil
 }
 
-func (e Edit) add(path string, applied edit.Result, claims, wanting []*Claim) {
+func (e Edit) add(path string, applied edit.Result, images []Image, wanting []*Claim) {
 	for _, c := range applied.Changes {
 		e.Files[path] = applied.Data
-		change := e.Changes[claims[c.Target]]
+		change := e.Changes[images[c.Target]]
 		if change.Old.Digest == "" {
 			change.Old = c.Old
 		}
 		change.Files = slices.Compact(append(change.Files, path))
-		e.Changes[claims[c.Target]] = change
+		e.Changes[images[c.Target]] = change
 	}
 	if len(applied.Changes) > 0 {
 		return

@@ -1,6 +1,6 @@
 // Package branch owns what a Git branch says about tracked images: where each
-// track's references are, what they hold, and how to edit them. It reads only
-// from a clone that someone else has fetched.
+// track's references are, what they hold, and how to edit them. It works on
+// a clone that someone else has fetched, and makes no request.
 package branch
 
 import (
@@ -87,7 +87,8 @@ func (ix *Index) update(clone Clone, commit string, claims []*Claim) error {
 		}
 	}
 	if len(ix.screened) > known {
-		unread = slices.DeleteFunc(slices.Collect(maps.Values(ix.files)), func(f *file) bool { return f.scan != nil || ix.oversized[f] })
+		unread = slices.Collect(maps.Values(ix.files))
+		unread = slices.DeleteFunc(unread, func(f *file) bool { return f.scan != nil || ix.oversized[f] })
 	}
 	if len(unread) == 0 {
 		return nil
@@ -195,7 +196,8 @@ func (ix *Index) forget(f *file) {
 	}
 	ix.recent.Add(blobKey{f.blob, edit.Format(f.path)}, f.scan)
 	for _, n := range f.names() {
-		if delete(ix.naming[n], f); len(ix.naming[n]) == 0 {
+		delete(ix.naming[n], f)
+		if len(ix.naming[n]) == 0 {
 			delete(ix.naming, n)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
@@ -43,6 +44,8 @@ type Place struct {
 	Path string
 	Line int
 	Ref  image.Ref
+	// Image is the index of the claim's target that it belongs to.
+	Image int
 }
 
 // Loss is a reference that belongs to another track.
@@ -70,13 +73,16 @@ func (ix *Index) survey(clone Clone, claims []*Claim) *View {
 		}
 		for _, f := range slices.SortedFunc(maps.Keys(ix.oversized), byPath) {
 			if claim.covers(f.path) {
-				s.skip(f.path, edit.Skip{Message: fmt.Sprintf("the file is larger than %d MiB, and was not read: split it, or leave it out of git.paths", edit.MaxFileSize>>20)})
+				s.skip(f.path, tooLarge)
 			}
 		}
 		view.surveys[claim] = s
 	}
 	return view
 }
+
+var tooLarge = edit.Skip{Message: fmt.Sprintf(
+	"the file is larger than %d MiB, and was not read: split it, or leave it out of git.paths", edit.MaxFileSize>>20)}
 
 func byPath(a, b *file) int { return cmp.Compare(a.path, b.path) }
 
@@ -115,10 +121,11 @@ func (ix *Index) missingPath(claim *Claim) string {
 
 func (s *Survey) read(f *file, owners map[placeKey]*Claim) {
 	for i, p := range f.scan.Places {
-		if !s.claim.Target.Claims(p) {
+		target := slices.IndexFunc(s.claim.Targets, func(t edit.Target) bool { return t.Claims(p) })
+		if target < 0 {
 			continue
 		}
-		place := Place{Path: f.path, Line: p.Line, Ref: p.Ref}
+		place := Place{Path: f.path, Line: p.Line, Ref: p.Ref, Image: target}
 		if owner := owners[placeKey{f, i}]; owner != nil {
 			s.Lost = cmp.Or(s.Lost, &Loss{Place: place, To: owner.Track})
 			s.contested = append(s.contested, f)
@@ -127,8 +134,10 @@ func (s *Survey) read(f *file, owners map[placeKey]*Claim) {
 		owners[placeKey{f, i}] = s.claim
 		s.Places = append(s.Places, place)
 	}
-	for _, skip := range f.scan.Skipped(s.claim.Target) {
-		s.skip(f.path, skip)
+	for _, target := range s.claim.Targets {
+		for _, skip := range f.scan.Skipped(target) {
+			s.skip(f.path, skip)
+		}
 	}
 }
 
@@ -139,7 +148,9 @@ func (s *Survey) skip(path string, skip edit.Skip) {
 }
 
 func skipped(path string, skip edit.Skip) v1alpha1.SkippedPlace {
-	return v1alpha1.SkippedPlace{File: plaintext.Line(path, maxPath), Line: int32(min(skip.Line, 1<<31-1)), Message: plaintext.Line(skip.Message, 256)}
+	return v1alpha1.SkippedPlace{
+		File: plaintext.Line(path, maxPath), Line: int32(min(skip.Line, math.MaxInt32)), Message: plaintext.Line(skip.Message, 256),
+	}
 }
 
 const maxPath = 512
@@ -153,18 +164,19 @@ func (s *Survey) Files() []string {
 	return slices.Compact(paths)
 }
 
-// Holds returns the pin that the references stand for: the preferred digest if
-// any of them has it, else the commonest. It is empty if none has a digest.
+// Holds returns the pin that the references to the first image stand for: the preferred
+// digest if any of them has it, else the commonest. It is empty if none has a digest.
 func (s *Survey) Holds(preferred image.Digest) image.Ref {
 	var held image.Ref
 	counts := map[image.Digest]int{}
 	for _, place := range s.Places {
-		switch digest := place.Ref.Digest; digest {
-		case "":
-		case preferred:
+		switch digest := place.Ref.Digest; {
+		case digest == "" || place.Image > 0:
+		case digest == preferred:
 			return place.Ref
 		default:
-			if counts[digest]++; counts[digest] > counts[held.Digest] {
+			counts[digest]++
+			if counts[digest] > counts[held.Digest] {
 				held = place.Ref
 			}
 		}
@@ -173,24 +185,15 @@ func (s *Survey) Holds(preferred image.Digest) image.Ref {
 }
 
 // Outdated reports whether delivering a pin would change a file.
-func (s *Survey) Outdated(pin *v1alpha1.Pin) bool { return len(s.outdated(pin)) > 0 }
+func (s *Survey) Outdated(pin image.Set) bool { return len(s.outdated(pin)) > 0 }
 
-func (s *Survey) outdated(pin *v1alpha1.Pin) []*file {
+func (s *Survey) outdated(pin image.Set) []*file {
 	return slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool {
 		if !slices.Contains(s.contested, f) {
-			return !f.scan.Outdated(s.claim.target(pin))
+			return !slices.ContainsFunc(s.claim.pinned(pin), f.scan.Outdated)
 		}
 		return !slices.ContainsFunc(s.Places, func(p Place) bool {
-			return p.Path == f.path && (p.Ref.Digest != pin.Digest || p.Ref.Tag != pin.Tag)
+			return p.Path == f.path && (p.Ref.Digest != pin[p.Image].Digest || p.Ref.Tag != pin[p.Image].Tag)
 		})
 	})
-}
-
-// target is the claim's target with a pin, or without if that is nil.
-func (c *Claim) target(pin *v1alpha1.Pin) edit.Target {
-	target := c.Target
-	if pin != nil {
-		target.Tag, target.Digest = pin.Tag, pin.Digest
-	}
-	return target
 }

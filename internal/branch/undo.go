@@ -21,7 +21,8 @@ func (v *View) Replacements(claim *Claim, from, to string, delivered image.Diges
 	}
 	replacements := map[image.Digest]bool{}
 	for _, change := range changes {
-		if change.Old == "" || change.New == "" || !slices.ContainsFunc(v.surveys[claim].files, func(f *file) bool { return f.path == change.Path }) {
+		concerns := slices.ContainsFunc(v.surveys[claim].files, func(f *file) bool { return f.path == change.Path })
+		if !concerns || change.Old == "" || change.New == "" {
 			continue
 		}
 		before, errBefore := v.count(claim, change.Path, change.Old)
@@ -48,7 +49,7 @@ func (v *View) count(claim *Claim, path, blob string) (map[image.Digest]int, err
 	}
 	counts := map[image.Digest]int{}
 	for _, place := range edit.Scan(path, data).Places {
-		if claim.Target.Claims(place) {
+		if claim.Targets[0].Claims(place) {
 			counts[place.Ref.Digest]++
 		}
 	}

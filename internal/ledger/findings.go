@@ -12,6 +12,9 @@ import (
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
+// WaitMirror marks a candidate that has passed every gate, and is being mirrored.
+const WaitMirror = "mirror"
+
 func finding(reason, format string, values ...any) Finding {
 	return Finding{Reason: reason, Message: fmt.Sprintf(format, values...)}
 }
@@ -134,6 +137,9 @@ func freshness(track *v1alpha1.ImageTrack) Finding {
 		return finding(v1alpha1.ReasonRejected, "%s is rejected: %s", label(latest.Tag, latest.Digest), rejectionStory(track, latest.Digest))
 	case len(status.Candidates) > 0 && status.Candidates[0].WaitingFor != "":
 		c := status.Candidates[0]
+		if c.WaitingFor == WaitMirror {
+			return finding(v1alpha1.ReasonProgressing, "%s waits for its copy: %s", label(c.Tag, c.Digest), c.Message)
+		}
 		return finding(v1alpha1.ReasonWaitingForGate, "%s waits for %s: %s", label(c.Tag, c.Digest), c.WaitingFor, c.Message)
 	case slices.Contains(status.Missing, latest.Digest):
 		return *availability(track)

@@ -7,6 +7,7 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
+	"imagetrack.dev/imagetrack/internal/schedule"
 )
 
 // Topic is something that only the registry knows about a digest.
@@ -20,6 +21,8 @@ const (
 	Described
 	// Signed asks whether one of the track's signers signed it.
 	Signed
+	// Mirrored asks whether its copy to the mirror has ended.
+	Mirrored
 )
 
 // Question is a fact that a decision needs.
@@ -190,9 +193,7 @@ func (d *decider) admit() (admitted bool) {
 		if wait.gone && (d.status.Latest == nil || d.status.Latest.Digest != candidate.Digest) {
 			continue
 		}
-		if !wait.until.IsZero() && (d.wake.IsZero() || wait.until.Before(d.wake)) {
-			d.wake = wait.until
-		}
+		d.wake = schedule.Earlier(d.wake, wait.until)
 		candidate.WaitingFor, candidate.Message = wait.gate, wait.message
 		waiting = append(waiting, candidate)
 	}

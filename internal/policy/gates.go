@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/plaintext"
+	"imagetrack.dev/imagetrack/internal/schedule"
 )
 
 // The values of a candidate's waitingFor.
@@ -40,7 +42,7 @@ func (d *decider) gatesFor(c v1alpha1.Candidate) []gate {
 		// Waiting would protect nothing: the destination holds it already.
 		return []gate{hasPlatforms, signed}
 	}
-	return []gate{hasPlatforms, signed, oldEnough, approved, inWindow, pullable}
+	return []gate{hasPlatforms, signed, oldEnough, approved, inWindow, pullable, mirrored}
 }
 
 func (d *decider) firstWait(c v1alpha1.Candidate, gates ...gate) *wait {
@@ -67,6 +69,13 @@ func unanswered(gate string, answer Answer) *wait {
 
 func pullable(d *decider, c v1alpha1.Candidate) *wait {
 	return unanswered(waitRegistry, d.ask(Pullable, c.Digest))
+}
+
+func mirrored(d *decider, c v1alpha1.Candidate) *wait {
+	if d.Rules.Mirror == (image.Repository{}) || d.ask(Mirrored, c.Digest).Verdict == Yes {
+		return nil
+	}
+	return &wait{gate: ledger.WaitMirror, message: "it is being copied to " + d.Rules.Mirror.String()}
 }
 
 func hasPlatforms(d *decider, c v1alpha1.Candidate) *wait {
@@ -128,10 +137,7 @@ func approved(d *decider, c v1alpha1.Candidate) *wait {
 func inWindow(d *decider, _ v1alpha1.Candidate) *wait {
 	var next time.Time
 	for _, w := range d.Rules.windows {
-		opening := w.opening(d.Now)
-		if !opening.IsZero() && (next.IsZero() || opening.Before(next)) {
-			next = opening
-		}
+		next = schedule.Earlier(next, w.opening(d.Now))
 	}
 	if len(d.Rules.windows) == 0 || !next.IsZero() && !next.After(d.Now) {
 		return nil

@@ -2,6 +2,7 @@ package proposal
 
 import (
 	"slices"
+	"time"
 
 	"imagetrack.dev/imagetrack/gitops/forge"
 )
@@ -34,3 +35,7 @@ func Abandon(request forge.Request, moved []string) (marked string, fate Fate) {
 	body.Notice = Withdrawn
 	return body.Render(departure(body.Record.Pins[0]), forge.MaxBody), Unneeded
 }
+
+// WithdrawalGrace is how long a request is given to be withdrawn when its track
+// is deleted or stops proposing. The Secret may be gone, as with its namespace.
+const WithdrawalGrace = time.Minute

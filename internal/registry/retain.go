@@ -24,8 +24,6 @@ type Retention struct {
 	Owner string
 	// Digests has the most important first.
 	Digests []image.Digest
-	// Mirror, if set, gets a copy of each.
-	Mirror *Access
 	// NotBefore, if set, distrusts what was known of the tags before then.
 	NotBefore time.Time
 }
@@ -43,40 +41,31 @@ type holding struct {
 func (h holding) footprint() int { return textSize(h.asked) + textSize(h.gone) + textSize(h.kept) }
 
 // Retain keeps exactly the digests pullable, with all their platforms, by tags
-// that belong to the owner, and does the same in the mirror if there is one. A
-// digest that is gone is skipped, and whatever is left of it stays held; if the
-// mirror has it, it is returned as lost. While nothing changes, no request is made.
-func (c *Client) Retain(ctx context.Context, a Access, r Retention) (lost []image.Digest, err error) {
+// that belong to the owner. A digest that is gone is skipped, and whatever is
+// left of it stays held. While nothing changes, no request is made.
+func (c *Client) Retain(ctx context.Context, a Access, r Retention) error {
+	source, err := c.sessionFor(a, r.Digests...)
+	if err == nil && len(r.Digests) > 0 {
+		_, err = c.hold(ctx, source, source, r)
+	}
+	return err
+}
+
+// Mirror does the same with copies in a mirror. It returns the digests that are gone but for their copy.
+func (c *Client) Mirror(ctx context.Context, a, mirror Access, r Retention) (lost []image.Digest, err error) {
 	source, err := c.sessionFor(a, r.Digests...)
 	if err != nil || len(r.Digests) == 0 {
 		return nil, err
 	}
-	// The mirror matters most when the source cannot be tagged.
-	_, sourceErr := c.hold(ctx, source, source, r)
-	if r.Mirror == nil {
-		return nil, sourceErr
-	}
 	var mirrored holding
-	target, err := c.mirrorSession(source, *r.Mirror)
+	target, err := c.mirrorSession(source, mirror)
 	if err == nil {
 		mirrored, err = c.hold(ctx, source, target, r)
 	}
-	return mirrored.kept, joinFailures(sourceErr, err)
-}
-
-func joinFailures(source, mirror error) error {
-	switch {
-	case mirror == nil || errors.Is(source, ErrBusy):
-		return source
-	case source == nil:
-		return fmt.Errorf("mirror: %w", mirror)
-	case errors.Is(mirror, ErrBusy):
-		return mirror
-	case mirror.Error() == source.Error():
-		return source
-	default:
-		return fmt.Errorf("%w; mirror: %w", source, mirror)
+	if err != nil {
+		return nil, fmt.Errorf("mirror: %w", err)
 	}
+	return mirrored.kept, nil
 }
 
 func (c *Client) mirrorSession(source *session, mirror Access) (*session, error) {

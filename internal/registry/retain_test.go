@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -41,7 +42,12 @@ func wantPullable(t *testing.T, server *lab.Registry, repository string, want bo
 }
 
 func (f *fixture) retain(a Access, mirror *Access, digests ...image.Digest) error {
-	_, err := f.Retain(f.t.Context(), a, Retention{Owner: "owner", Digests: digests, Mirror: mirror})
+	wanted := Retention{Owner: "owner", Digests: digests}
+	err := f.Retain(f.t.Context(), a, wanted)
+	if mirror != nil {
+		_, mirrorErr := f.Mirror(f.t.Context(), a, *mirror, wanted)
+		err = errors.Join(err, mirrorErr)
+	}
 	return err
 }
 
@@ -65,7 +71,7 @@ func TestRetainedDigestsSurviveGarbageCollectionAndReleasedOnesDoNot(t *testing.
 		digests = append(digests, server.Push("app:dev", build))
 	}
 	must(t, f.retain(a, nil, digests[:4]...))
-	_, err := f.Retain(t.Context(), a, Retention{Owner: "another owner", Digests: digests[1:2]})
+	err := f.Retain(t.Context(), a, Retention{Owner: "another owner", Digests: digests[1:2]})
 	must(t, err)
 	server.GarbageCollect()
 	wantPullable(t, server.Registry, "app", true, digests[:4]...)

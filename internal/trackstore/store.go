@@ -225,3 +225,18 @@ func IgnoreOutdated(err error) error {
 	}
 	return err
 }
+
+// ErrUnrecorded marks a status write that failed, which says nothing about a destination.
+var ErrUnrecorded = errors.New("status was not written")
+
+// Amend is Update for a caller that goes on working from the track's spec, which must therefore still be the same.
+func (s *Store) Amend(ctx context.Context, track *v1alpha1.ImageTrack, change Change) (*v1alpha1.ImageTrack, error) {
+	stored, err := s.Update(ctx, track, change)
+	if err == nil && stored.Generation != track.Generation {
+		err = ErrOutdated
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnrecorded, err)
+	}
+	return stored, nil
+}

@@ -1,4 +1,4 @@
-package controllers
+package pullrequest
 
 import (
 	"context"
@@ -11,14 +11,15 @@ import (
 	"imagetrack.dev/imagetrack/gitops/forge"
 	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/proposal"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
 // A track that loses git.pullRequest, or moves to another repository, no longer
 // says where its open request is. The request's page tells the provider and the
 // repository, but the token goes only to the forge that the spec names now.
 
-// leavingPace is how soon a forge that failed is asked again to withdraw such a request.
-const leavingPace = 10 * time.Second
+// leavingRetry is how soon a forge that failed is asked again to withdraw such a request.
+const leavingRetry = 10 * time.Second
 
 var (
 	errOutOfReach = errors.New("the track's forge does not have it")
@@ -26,76 +27,76 @@ var (
 )
 
 // forgeSpec says how to reach the branch's forge, from the request's page if no spec does.
-func (r *proposalPass) forgeSpec(first *member) *v1alpha1.PullRequest {
-	for _, m := range slices.Concat([]*member{first}, r.tracks) {
-		if spec := m.track.Spec.Git.PullRequest; spec != nil && r.inGroup[m] {
+func (v *visit) forgeSpec(first *Party) *v1alpha1.PullRequest {
+	for _, m := range slices.Concat([]*Party{first}, v.parties) {
+		if spec := m.Track.Spec.Git.PullRequest; spec != nil && m.InGroup {
 			return spec
 		}
 	}
-	return &v1alpha1.PullRequest{Provider: v1alpha1.ForgeProvider(forge.ProviderOf(ledger.OpenPullRequest(first.track).URL))}
+	return &v1alpha1.PullRequest{Provider: v1alpha1.ForgeProvider(forge.ProviderOf(ledger.OpenPullRequest(first.Track).URL))}
 }
 
 // keepTrying handles a failure for a track without git.pullRequest, which is no
 // fault of that track: it sits out a short outage, and otherwise gives the request up.
-func (r *proposalPass) keepTrying(ctx context.Context, m *member, cause error) error {
-	if ledger.OpenPullRequest(m.track) == nil {
+func (v *visit) keepTrying(ctx context.Context, p *Party, cause error) error {
+	if ledger.OpenPullRequest(p.Track) == nil {
 		return nil
 	}
-	if now := r.clock.Now(); r.memo != nil && mayPass(cause) {
-		if r.memo.leavingSince.IsZero() {
-			r.memo.leavingSince = now
+	if now := time.Now(); v.memo != nil && mayPass(cause) {
+		if v.memo.leavingSince.IsZero() {
+			v.memo.leavingSince = now
 		}
-		if now.Sub(r.memo.leavingSince) < withdrawalGrace {
-			m.remark = "waiting to " + cause.Error()
-			r.retryBy(now.Add(leavingPace))
+		if now.Sub(v.memo.leavingSince) < proposal.WithdrawalGrace {
+			v.result.Remarks[p.Track.UID] = "waiting to " + cause.Error()
+			v.result.retryBy(now.Add(leavingRetry))
 			return nil
 		}
 	}
-	return r.forgetRequest(ctx, m, cause)
+	return v.forgetRequest(ctx, p, cause)
 }
 
 // mayPass reports whether trying again can get past an error.
 func mayPass(err error) bool {
 	return errors.Is(err, forge.ErrUnavailable) || errors.Is(err, forge.ErrRateLimited) || errors.Is(err, forge.ErrNotReady) ||
-		errors.Is(err, errUnrecorded) || errors.Is(err, context.Canceled)
+		errors.Is(err, trackstore.ErrUnrecorded) || errors.Is(err, context.Canceled)
 }
 
 // forgetRequest takes a track's open request out of its status. A cause says why the request stays open.
-func (r *proposalPass) forgetRequest(ctx context.Context, m *member, cause error) error {
-	page := ledger.OpenPullRequest(m.track).URL
-	err := r.store(ctx, m, func(track *v1alpha1.ImageTrack) {
+func (v *visit) forgetRequest(ctx context.Context, p *Party, cause error) error {
+	page := ledger.OpenPullRequest(p.Track).URL
+	err := v.write(ctx, p, func(track *v1alpha1.ImageTrack) {
 		if open := ledger.OpenPullRequest(track); open != nil && open.URL == page {
 			track.Status.Git.PullRequest = nil
 		}
 	})
 	if err == nil && cause != nil {
-		r.branchPass.tracks.Tell(ctx, m.track, ledger.LeftOpen(page, cause.Error()))
+		v.store.Tell(ctx, p.Track, ledger.LeftOpen(page, cause.Error()))
 	}
 	return err
 }
 
 // leaveOtherRepositories withdraws the requests that the group's tracks opened before they moved here.
-func (r *proposalPass) leaveOtherRepositories(ctx context.Context) error {
+func (v *visit) leaveOtherRepositories(ctx context.Context) error {
 	moved := false
-	for _, m := range r.tracks {
-		open := ledger.OpenPullRequest(m.track)
-		if !r.inGroup[m] || open == nil || open.Branch != r.facts.Branch {
+	for _, p := range v.parties {
+		open := ledger.OpenPullRequest(p.Track)
+		if !p.InGroup || open == nil || open.Branch != v.facts.Branch {
 			continue
 		}
-		here, err := r.numbered(ctx, open.Number)
+		here, err := v.numbered(ctx, open.Number)
 		if err != nil {
 			return err
 		}
 		if here != nil && here.URL == open.URL {
 			continue
 		}
-		switch err = r.withdrawElsewhere(ctx, open); {
+		switch err = v.withdrawElsewhere(ctx, open); {
 		case mayPass(err):
 			return err
 		case here != nil && err != nil && !errors.Is(err, errEdited):
 			continue // The repository was renamed, and the request came along.
 		}
-		if err := r.forgetRequest(ctx, m, err); err != nil {
+		if err := v.forgetRequest(ctx, p, err); err != nil {
 			return err
 		}
 		moved = true
@@ -107,16 +108,15 @@ func (r *proposalPass) leaveOtherRepositories(ctx context.Context) error {
 }
 
 // withdrawElsewhere marks and closes a request in another repository of the same forge.
-func (r *proposalPass) withdrawElsewhere(ctx context.Context, open *v1alpha1.PullRequestStatus) error {
-	location := r.session.location.Holding(open.URL)
-	if strings.EqualFold(location.Path, r.session.location.Path) {
+func (v *visit) withdrawElsewhere(ctx context.Context, open *v1alpha1.PullRequestStatus) error {
+	location := v.session.location.Holding(open.URL)
+	if strings.EqualFold(location.Path, v.session.location.Path) {
 		return errOutOfReach
 	}
-	other, err := r.newSession(location)
+	other, err := newSession(v.base, location)
 	if err != nil {
 		return err
 	}
-	other.clone = r.clone
 	request, err := other.Get(ctx, open.Number)
 	switch {
 	case errors.Is(err, forge.ErrNotFound), err == nil && (request.URL != open.URL || request.Branch != open.Branch):
@@ -125,9 +125,9 @@ func (r *proposalPass) withdrawElsewhere(ctx context.Context, open *v1alpha1.Pul
 		return err
 	}
 	var moved []string
-	for _, m := range r.all {
-		if m.track.Namespace == r.tracks[0].track.Namespace {
-			moved = append(moved, m.track.Name)
+	for _, p := range v.all {
+		if p.Track.Namespace == v.parties[0].Track.Namespace {
+			moved = append(moved, p.Track.Name)
 		}
 	}
 	body, verdict := proposal.Abandon(request, moved)

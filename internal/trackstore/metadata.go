@@ -1,4 +1,4 @@
-package controllers
+package trackstore
 
 import (
 	"context"
@@ -14,36 +14,32 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
-	"imagetrack.dev/imagetrack/internal/trackstore"
+	"imagetrack.dev/imagetrack/internal/proposal"
 )
 
-// withdrawalGrace is how long a deleted track waits for its pull request to be
-// withdrawn. Its Secret may be gone, as when the namespace is deleted.
-const withdrawalGrace = time.Minute
-
-// holdDeletion sets the finalizer on a track that can leave something to clean up.
-func (r *trackReconciler) holdDeletion(ctx context.Context, track *v1alpha1.ImageTrack) (*v1alpha1.ImageTrack, error) {
+// HoldDeletion sets the finalizer on a track that can leave something to clean up.
+func (s *Store) HoldDeletion(ctx context.Context, track *v1alpha1.ImageTrack) (*v1alpha1.ImageTrack, error) {
 	spec := &track.Spec
 	needed := spec.Git != nil && spec.Git.PullRequest != nil || spec.Rollout != nil && spec.Rollout.PrePull ||
 		slices.ContainsFunc(spec.Workloads, func(w v1alpha1.WorkloadSelector) bool { return w.Kind == v1alpha1.KindStatefulSet })
 	if !needed || controllerutil.ContainsFinalizer(track, v1alpha1.Finalizer) {
 		return track, nil
 	}
-	return r.patchFinalizer(ctx, track, controllerutil.AddFinalizer)
+	return s.patchFinalizer(ctx, track, controllerutil.AddFinalizer)
 }
 
-// finalize lets a deleted track go once the other reconcilers have cleaned up.
-func (r *trackReconciler) finalize(ctx context.Context, track *v1alpha1.ImageTrack) (wait time.Duration, err error) {
+// Finalize lets a deleted track go once the other reconcilers have cleaned up.
+func (s *Store) Finalize(ctx context.Context, track *v1alpha1.ImageTrack) (wait time.Duration, err error) {
 	if !controllerutil.ContainsFinalizer(track, v1alpha1.Finalizer) || len(track.Status.Workloads) > 0 {
 		return 0, nil
 	}
 	if request := ledger.OpenPullRequest(track); request != nil {
-		if wait := withdrawalWait(track, r.clock.Now()); wait > 0 {
+		if wait := withdrawalWait(track, time.Now()); wait > 0 {
 			return wait, nil
 		}
-		r.tracks.Tell(ctx, track, ledger.LeftOpen(request.URL, "the track is deleted, and its forge was not reached in time"))
+		s.Tell(ctx, track, ledger.LeftOpen(request.URL, "the track is deleted, and its forge was not reached in time"))
 	}
-	_, err = r.patchFinalizer(ctx, track, controllerutil.RemoveFinalizer)
+	_, err = s.patchFinalizer(ctx, track, controllerutil.RemoveFinalizer)
 	return 0, err
 }
 
@@ -53,13 +49,13 @@ func withdrawalWait(track *v1alpha1.ImageTrack, now time.Time) time.Duration {
 	_, invalid := policy.Compile(&track.Spec)
 	attempt := ledger.Condition(track, v1alpha1.ConditionGitSynced)
 	if invalid == nil && track.Spec.Git != nil && (attempt == nil || attempt.ObservedGeneration < track.Generation) {
-		return withdrawalGrace
+		return proposal.WithdrawalGrace
 	}
-	return max(track.DeletionTimestamp.Add(withdrawalGrace).Sub(now), 0)
+	return max(track.DeletionTimestamp.Add(proposal.WithdrawalGrace).Sub(now), 0)
 }
 
-// clearCommands removes the approve and reject annotations, which status now records.
-func (r *trackReconciler) clearCommands(ctx context.Context, track *v1alpha1.ImageTrack, warnings []string) error {
+// ClearCommands removes the approve and reject annotations, which status now records.
+func (s *Store) ClearCommands(ctx context.Context, track *v1alpha1.ImageTrack, warnings []string) error {
 	if !ledger.HasCommand(track) {
 		return nil
 	}
@@ -67,21 +63,23 @@ func (r *trackReconciler) clearCommands(ctx context.Context, track *v1alpha1.Ima
 	// other people's annotations, could remove them all.
 	patch := fmt.Sprintf(`{"metadata":{"resourceVersion":%q,"annotations":{%q:null,%q:null}}}`,
 		track.ResourceVersion, v1alpha1.AnnotationApprove, v1alpha1.AnnotationReject)
-	if err := r.client.Patch(ctx, track.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
+	if err := s.client.Patch(ctx, track.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	for _, warning := range warnings {
-		r.tracks.Tell(ctx, track, ledger.Event{Finding: ledger.Finding{Reason: ledger.EventIgnored, Message: warning}, Warning: true})
+		s.Tell(ctx, track, ledger.Warning(ledger.EventIgnored, "%s", warning))
 	}
 	return nil
 }
 
-func (r *trackReconciler) patchFinalizer(ctx context.Context, track *v1alpha1.ImageTrack, change func(client.Object, string) bool) (*v1alpha1.ImageTrack, error) {
+func (s *Store) patchFinalizer(
+	ctx context.Context, track *v1alpha1.ImageTrack, change func(client.Object, string) bool,
+) (*v1alpha1.ImageTrack, error) {
 	changed := track.DeepCopy()
 	change(changed, v1alpha1.Finalizer)
-	err := r.client.Patch(ctx, changed, client.MergeFromWithOptions(track, client.MergeFromWithOptimisticLock{}))
+	err := s.client.Patch(ctx, changed, client.MergeFromWithOptions(track, client.MergeFromWithOptimisticLock{}))
 	if apierrors.IsNotFound(err) {
-		return nil, trackstore.ErrOutdated
+		return nil, ErrOutdated
 	}
 	return changed, err
 }

@@ -1,4 +1,6 @@
-package controllers
+// Package resolve makes one poll of a track's registry: it gathers credentials, looks
+// the tag up, and answers package policy's questions about labels and signatures.
+package resolve
 
 import (
 	"cmp"
@@ -17,6 +19,7 @@ import (
 	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/registry"
+	"imagetrack.dev/imagetrack/internal/retention"
 	"imagetrack.dev/imagetrack/internal/schedule"
 	"imagetrack.dev/imagetrack/internal/secrets"
 )
@@ -27,47 +30,76 @@ const (
 	maxDeepCheckPeriod = time.Hour
 )
 
+// Resolver polls registries for all tracks.
+type Resolver struct {
+	Registry *registry.Client
+	Secrets  *secrets.Store
+	Keeper   *retention.Keeper
+}
+
+// Result is a poll's decision, whose track has its conditions Resolved and Retained too.
+type Result struct {
+	policy.Decision
+
+	// Next is the time of the next poll, retry or opening of a gate.
+	Next time.Time
+}
+
 // poll is one pass's dealings with a track's registry.
 type poll struct {
-	*trackReconciler
-	track *v1alpha1.ImageTrack
-	rules policy.Rules
-	pods  []*corev1.PodSpec
-	now   time.Time
+	*Resolver
+	keyring
 
+	now time.Time
 	// Answers to requests sent since these times are good enough.
-	since, deepSince, secretsSince time.Time
-	// due is when the next poll is.
-	due time.Time
+	since, deepSince time.Time
 
-	access registry.Access
-	// unusable are the errors of pull secrets that were passed over.
-	unusable []error
-	signers  []registry.Signer
+	places  retention.Places
+	signers []registry.Signer
 	// unreachable is why nothing more can be asked in this pass.
 	unreachable error
 	// badSigner is why no signature can be checked.
 	badSigner error
-	// unrestored is why the mirror did not help.
-	unrestored error
 	// err is the first failure, which Resolved reports.
 	err error
 }
 
-func (r *trackReconciler) newPoll(track *v1alpha1.ImageTrack, rules policy.Rules, pods []*corev1.PodSpec) *poll {
-	p := &poll{trackReconciler: r, track: track, rules: rules, pods: pods, now: r.clock.Now()}
-	interval := track.Spec.PollInterval()
-	p.since, p.due = schedule.Slot(rules.ID(), interval, p.now)
-	p.deepSince, _ = schedule.Slot(rules.ID(), min(deepCheckIntervals*interval, maxDeepCheckPeriod), p.now)
-	p.secretsSince = secrets.Since(track, v1alpha1.ConditionResolved, p.now)
-	// Whoever has replaced the pin in a template may just have pushed the tag.
+// Poll decides a track's pin. Its only errors are registry.ErrBusy and the end of ctx.
+func (r *Resolver) Poll(ctx context.Context, track *v1alpha1.ImageTrack, rules policy.Rules, pods []*corev1.PodSpec) (Result, error) {
+	p, due := r.newPoll(track, rules, pods)
+	decision := p.decide(ctx)
+	if errors.Is(p.err, registry.ErrBusy) || ctx.Err() != nil {
+		return Result{}, errors.Join(p.err, ctx.Err())
+	}
+	next := decision.Track
+	ledger.SetCondition(next, v1alpha1.ConditionResolved, p.finding(), time.Now())
+	// Digests are held before status lets anyone deliver them.
+	if next.Spec.Retention != nil && p.unreachable == nil {
+		var notBefore time.Time
+		if ledger.Requested(track) {
+			notBefore = p.now
+		}
+		retained, err := r.Keeper.Keep(ctx, next, p.places, notBefore)
+		if err != nil {
+			return Result{}, err
+		}
+		ledger.SetCondition(next, v1alpha1.ConditionRetained, retained, time.Now())
+	}
+	return Result{Decision: decision, Next: p.next(next, schedule.Earlier(due, decision.Wake), time.Now())}, nil
+}
+
+func (r *Resolver) newPoll(track *v1alpha1.ImageTrack, rules policy.Rules, pods []*corev1.PodSpec) (p *poll, due time.Time) {
+	now, interval := time.Now(), track.Spec.PollInterval()
+	p = &poll{Resolver: r, now: now, keyring: keyring{r.Secrets, track, rules, pods, secrets.Since(track, v1alpha1.ConditionResolved, now)}}
+	p.since, due = schedule.Slot(rules.ID(), interval, now)
+	p.deepSince, _ = schedule.Slot(rules.ID(), min(deepCheckIntervals*interval, maxDeepCheckPeriod), now)
 	if ledger.Unrecognised(track) {
-		p.since = p.now
+		p.since = now
 	}
 	if ledger.Requested(track) || ledger.HasCommand(track) || !ledger.Observed(track) {
-		p.since, p.deepSince, p.secretsSince = p.now, p.now, p.now
+		p.since, p.deepSince, p.readSince = now, now, now
 	}
-	return p
+	return p, due
 }
 
 // decide looks the tag up, and answers the policy's questions until it has decided.
@@ -77,10 +109,11 @@ func (p *poll) decide(ctx context.Context) policy.Decision {
 	if !errors.Is(p.err, registry.ErrNotFound) {
 		p.unreachable = p.err
 	}
+	p.places.Mirror, p.places.MirrorErr = p.mirrorAccess(ctx)
 	p.signers, p.badSigner = p.readSigners(ctx)
 	p.err = cmp.Or(p.err, p.badSigner)
 
-	in.Now = p.clock.Now()
+	in.Now = time.Now()
 	for {
 		decision, question := policy.Decide(in)
 		if question == nil {
@@ -92,33 +125,35 @@ func (p *poll) decide(ctx context.Context) policy.Decision {
 
 func (p *poll) lookUp(ctx context.Context) (tag string, digest image.Digest, err error) {
 	for {
-		if p.access, err = p.sourceAccess(ctx); err != nil {
+		var unusable []error
+		if p.places.Source, unusable, err = p.sourceAccess(ctx); err != nil {
 			return "", "", err
 		}
 		tag, digest, err = p.resolve(ctx)
 		if !errors.Is(err, registry.ErrUnauthorized) {
 			return tag, digest, err
 		}
-		if !p.secretsSince.Before(p.now) {
-			return "", "", errors.Join(err, errors.Join(p.unusable...))
+		if !p.readSince.Before(p.now) {
+			return "", "", errors.Join(err, errors.Join(unusable...))
 		}
 		// The credentials may have been rotated since they were read.
-		p.secretsSince = p.now
+		p.readSince = p.now
 	}
 }
 
 func (p *poll) resolve(ctx context.Context) (tag string, digest image.Digest, err error) {
 	tags := []string{p.rules.Image.Tag}
 	if p.rules.Selects() {
-		listed, err := p.registry.Tags(ctx, p.access, p.since)
+		listed, err := p.Registry.Tags(ctx, p.places.Source, p.since)
 		if err != nil {
 			return "", "", err
 		}
 		tags = p.rules.TagsToTry(listed, &p.track.Status)
 	}
-	err = fmt.Errorf("%w: select accepts no tag of %s: push one, or correct its semver or pattern", registry.ErrNotFound, p.rules.Image.Name)
+	err = fmt.Errorf("%w: select accepts no tag of %s: push one, or correct its semver or pattern",
+		registry.ErrNotFound, p.rules.Image.Name)
 	for _, tag = range tags {
-		if digest, err = p.registry.Resolve(ctx, p.access, tag, p.since); !errors.Is(err, registry.ErrNotFound) {
+		if digest, err = p.Registry.Resolve(ctx, p.places.Source, tag, p.since); !errors.Is(err, registry.ErrNotFound) {
 			break
 		}
 	}
@@ -134,12 +169,16 @@ func (p *poll) answer(ctx context.Context, question policy.Question) policy.Answ
 		err = p.checkPullable(ctx, question.Digest)
 	case question.Topic == policy.Described:
 		var details registry.Details
-		details, err = p.registry.Describe(ctx, p.access, question.Digest)
+		details, err = p.Registry.Describe(ctx, p.places.Source, question.Digest)
 		answer.Build = buildFrom(details)
+	case question.Topic == policy.Mirrored:
+		if p.places.Mirror != nil && !p.Keeper.Mirrored(p.track, question.Digest) {
+			return policy.Answer{Verdict: policy.No}
+		}
 	case p.badSigner != nil:
 		err = p.badSigner
 	default:
-		err = p.registry.Verify(ctx, p.access, question.Digest, p.signers, p.since)
+		err = p.Registry.Verify(ctx, p.places.Source, question.Digest, p.signers, p.since)
 	}
 
 	switch {
@@ -149,6 +188,8 @@ func (p *poll) answer(ctx context.Context, question policy.Question) policy.Answ
 		answer.Verdict, answer.Why = policy.No, err.Error()
 	case errors.Is(err, registry.ErrNotFound):
 		answer.Verdict = policy.Gone
+	case errors.Is(err, retention.ErrUnderWay):
+		answer.Why = err.Error()
 	default:
 		answer.Why = err.Error()
 		// Labels are a courtesy, and a platforms gate reports their absence itself.
@@ -159,20 +200,20 @@ func (p *poll) answer(ctx context.Context, question policy.Question) policy.Answ
 	return answer
 }
 
-// checkPullable returns registry.ErrNotFound for a digest that is gone and could not be restored.
+// checkPullable returns registry.ErrNotFound for a digest that is gone and cannot be restored.
 func (p *poll) checkPullable(ctx context.Context, digest image.Digest) error {
 	deepSince := p.deepSince
 	if slices.Contains(p.track.Status.Missing, digest) || !slices.Contains(ledger.InUse(p.track), digest) {
 		deepSince = p.since
 	}
-	whole, err := p.registry.Exists(ctx, p.access, digest, p.since)
+	whole, err := p.Registry.Exists(ctx, p.places.Source, digest, p.since)
 	if whole {
-		whole, err = p.registry.Complete(ctx, p.access, digest, deepSince)
+		whole, err = p.Registry.Complete(ctx, p.places.Source, digest, deepSince)
 	}
 	if whole || err != nil {
 		return err
 	}
-	return p.restore(ctx, digest)
+	return p.Keeper.Restore(ctx, p.track, p.places, digest)
 }
 
 func buildFrom(details registry.Details) v1alpha1.Build {
@@ -194,17 +235,16 @@ func (p *poll) finding() ledger.Finding {
 	return ledger.Succeeded("The registry answers")
 }
 
-// wait is the time until the next poll, retry or opening of a gate.
-func (p *poll) wait(track *v1alpha1.ImageTrack, wake, now time.Time) time.Duration {
-	wait := p.due.Sub(now)
-	if !wake.IsZero() {
-		wait = min(wait, wake.Sub(now))
+// next brings the next poll forward after a failure, as far as the registry allows.
+func (p *poll) next(track *v1alpha1.ImageTrack, due, now time.Time) time.Time {
+	retry := func(c *metav1.Condition) time.Duration {
+		return min(due.Sub(now), schedule.Retry(c.LastTransitionTime.Time, track.Spec.PollInterval(), now))
 	}
 	if c := ledger.Failing(track, v1alpha1.ConditionResolved); c != nil && c.Reason != v1alpha1.ReasonTagNotFound {
-		wait = max(min(wait, schedule.Retry(c.LastTransitionTime.Time, track.Spec.PollInterval(), now)), registry.RetryAfter(p.err))
+		return now.Add(max(retry(c), registry.RetryAfter(p.err)))
 	}
 	if c := ledger.Failing(track, v1alpha1.ConditionRetained); c != nil && p.err == nil {
-		wait = min(wait, schedule.Retry(c.LastTransitionTime.Time, track.Spec.PollInterval(), now))
+		return now.Add(retry(c))
 	}
-	return max(wait, time.Millisecond)
+	return due
 }

@@ -1,4 +1,4 @@
-package controllers
+package trackstore
 
 import (
 	"context"
@@ -13,22 +13,21 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/policy"
-	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
 // RequestPolls asks every track that follows a pushed tag to poll now. An empty
 // host or tag stands for any. The request is an annotation, so it reaches the
-// leader from any replica. The client must read from a manager that Setup has prepared.
+// leader from any replica.
 func RequestPolls(ctx context.Context, c client.Client, host, path, tag string) error {
 	var failures error
+	patch := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationRequestedAt, time.Now().UTC().Format(time.RFC3339Nano))
 	for _, path := range []string{path, "library/" + path} {
 		var tracks v1alpha1.ImageTrackList
-		if err := c.List(ctx, &tracks, client.MatchingFields{trackstore.ByImagePath: path}); err != nil {
+		if err := c.List(ctx, &tracks, client.MatchingFields{ByImagePath: path}); err != nil {
 			return err
 		}
 		for i := range tracks.Items {
 			if track := &tracks.Items[i]; follows(track, host, tag) {
-				patch := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationRequestedAt, time.Now().UTC().Format(time.RFC3339Nano))
 				err := c.Patch(ctx, track, client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner(v1alpha1.FieldManager))
 				failures = errors.Join(failures, client.IgnoreNotFound(err))
 			}

@@ -1,4 +1,4 @@
-package controllers
+package trackstore
 
 import (
 	"testing"
@@ -26,7 +26,9 @@ func TestADeletedTrackAwaitsOneAttemptAtItsPullRequest(t *testing.T) {
 			// A deletion raises the generation.
 			ObjectMeta: metav1.ObjectMeta{Generation: 2, DeletionTimestamp: &metav1.Time{Time: now.Add(-c.age)}},
 			Spec:       v1alpha1.ImageTrackSpec{Image: c.image, Git: &v1alpha1.Git{}},
-			Status:     v1alpha1.ImageTrackStatus{Conditions: []metav1.Condition{{Type: v1alpha1.ConditionGitSynced, ObservedGeneration: c.tried}}},
+			Status: v1alpha1.ImageTrackStatus{
+				Conditions: []metav1.Condition{{Type: v1alpha1.ConditionGitSynced, ObservedGeneration: c.tried}},
+			},
 		}
 		if wait := withdrawalWait(track, now); wait > 0 != c.awaited {
 			t.Errorf("%s: it waits %s", name, wait)

@@ -1,0 +1,166 @@
+// Package gitplan decides what to do for a track on its base branch: from the
+// track, its references there and the branch's recent commits, it works out the
+// pin to commit, the reverts to respect and the conflicts to report. It does no I/O.
+package gitplan
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/gitops"
+	"imagetrack.dev/imagetrack/gitops/edit"
+	"imagetrack.dev/imagetrack/internal/branch"
+	"imagetrack.dev/imagetrack/internal/commitmsg"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
+	"imagetrack.dev/imagetrack/internal/policy"
+)
+
+// Input is all that a plan rests on.
+type Input struct {
+	Track *v1alpha1.ImageTrack
+	Rules policy.Rules
+	Tip   gitops.Tip
+	// Survey is what the track finds at Tip.
+	Survey *branch.Survey
+	// Past is needed only if Disturbed says so.
+	Past Past
+	Now  time.Time
+}
+
+// Plan is what to do for one track.
+type Plan struct {
+	// Facts are what has happened in the branch.
+	Facts []ledger.Fact
+	// RecordFirst is true if they can change the pin: store them before the branch is touched, and plan again.
+	RecordFirst bool
+	// Want is the pin that belongs in the branch now. It is nil if there is none, or if it must wait.
+	Want *v1alpha1.Pin
+	// Fault is why nothing is delivered.
+	Fault *ledger.Finding
+	// Judgement says how far the branch has been understood.
+	Judgement Judgement
+	// Repinned is the count to store if Want is pushed.
+	Repinned []metav1.Time
+}
+
+// Judgement decides which commit status names, and so what the next pass compares the branch with.
+type Judgement int
+
+// The judgements.
+const (
+	// Undisturbed references keep their commit, so that other people's commits cause no write.
+	Undisturbed Judgement = iota
+	// Judged is a change to them that needs no second look.
+	Judged
+	// Unjudged is one that every pass must look at again: status stays as it is.
+	Unjudged
+)
+
+// Next plans for one track.
+func Next(in Input) Plan {
+	track := in.Track
+	if track.DeletionTimestamp != nil {
+		return Plan{Judgement: Unjudged}
+	}
+	if fault := in.unusable(); fault != nil {
+		return Plan{Fault: fault}
+	}
+	plan := in.adopt()
+	if plan.Facts == nil && in.Disturbed() {
+		plan = in.judge()
+	}
+	pin := ledger.Deliverable(track)
+	if pin != nil && !plan.RecordFirst && plan.Fault == nil && ledger.Prepared(track, pin.Digest) {
+		plan.Want = pin
+	}
+	return plan
+}
+
+// ClaimOf says which references belong to a track.
+func ClaimOf(track *v1alpha1.ImageTrack, rules policy.Rules) *branch.Claim {
+	target := edit.Target{Repository: rules.Image.Repository, Follows: rules.Follows, Policy: track.Namespace + ":" + track.Name}
+	return &branch.Claim{Track: track.Namespace + "/" + track.Name, Paths: track.Spec.Git.Paths, Targets: []edit.Target{target}}
+}
+
+// Pushes reports whether a track's pin goes straight to the base branch.
+func Pushes(track *v1alpha1.ImageTrack) bool {
+	request := track.Spec.Git.PullRequest
+	return request == nil || request.Rollback == v1alpha1.RollbackPush && ledger.IsReturn(track)
+}
+
+// adopt takes up the digest that a track without history finds.
+func (in Input) adopt() Plan {
+	status := &in.Track.Status
+	if len(status.History) > 0 {
+		return Plan{}
+	}
+	found := in.Survey.Holds("")
+	if found.Digest == "" {
+		return Plan{}
+	}
+	adopted := ledger.Adopted{Tag: cmp.Or(found.Tag, in.Rules.Image.Tag), Digest: found.Digest}
+	// Nothing will replace a digest that is the pin already.
+	stays := status.Pin != nil && !in.Survey.Outdated(in.Rules.Images(status.Pin))
+	return Plan{Facts: []ledger.Fact{adopted}, RecordFirst: !stays}
+}
+
+// unusable says why a track has no place for its pin.
+func (in Input) unusable() *ledger.Finding {
+	switch survey := in.Survey; {
+	case survey.MissingPath != "":
+		return fault(v1alpha1.ReasonPathNotFound,
+			"Branch %s has no YAML, JSON or Dockerfile at %q: correct git.paths, which start at the repository's root",
+			in.Tip.Branch, survey.MissingPath)
+	case len(survey.Places) > 0:
+		return nil
+	case survey.Lost != nil:
+		return conflict(survey.Lost)
+	case len(survey.Skipped) > 0:
+		return LeftAlone(survey.Skipped[0])
+	default:
+		return fault(v1alpha1.ReasonNoMatch,
+			"No file in branch %s refers to %s: add a reference with a tag that the track follows, or correct spec.image or git.paths",
+			in.Tip.Branch, in.Track.Spec.Image)
+	}
+}
+
+func conflict(loss *branch.Loss) *ledger.Finding {
+	return fault(v1alpha1.ReasonConflict,
+		"%s:%d belongs to the older track %s: delete one of the two, or keep them apart with git.paths", loss.Path, loss.Line, loss.To)
+}
+
+// LeftAlone is the fault of a track whose reference cannot be edited.
+func LeftAlone(place v1alpha1.SkippedPlace) *ledger.Finding {
+	return fault(v1alpha1.ReasonNoMatch, "%s:%d was left alone: %s", place.File, place.Line, place.Message)
+}
+
+func fault(reason, format string, values ...any) *ledger.Finding {
+	return &ledger.Finding{Reason: reason, Message: fmt.Sprintf(format, values...)}
+}
+
+// Describe tells a commit message what an edit did for a track's pin.
+func Describe(track *v1alpha1.ImageTrack, claim *branch.Claim, pin image.Set, edited branch.Edit) (described []commitmsg.Pin) {
+	build := track.Status.Pin.Build
+	for i, ref := range pin {
+		change, changed := edited.Changes[branch.Image{Claim: claim, Index: i}]
+		if !changed {
+			continue
+		}
+		one := commitmsg.Pin{
+			Track: claim.Track, Image: ref.Name, Files: change.Files,
+			Tag: ref.Tag, Digest: ref.Digest, OldTag: change.Old.Tag, OldDigest: change.Old.Digest,
+			Version: build.Version, Revision: build.Revision, Source: build.Source,
+			Rollback: ledger.IsReturn(track) && pin[0].Digest != ledger.DeliveredDigest(track),
+		}
+		if build.Created != nil {
+			one.Created = build.Created.Time
+		}
+		described = append(described, one)
+	}
+	return described
+}

@@ -1,0 +1,99 @@
+package gitplan
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"time"
+
+	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/gitops"
+	"imagetrack.dev/imagetrack/internal/branch"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
+)
+
+// Report is what a pass has found and done for one track.
+type Report struct {
+	Plan
+
+	// Tip and Survey are the branch as the pass left it. Survey is nil if it could not be read.
+	Tip    gitops.Tip
+	Survey *branch.Survey
+	// Pushed is true if the pass pushed Want to the base branch.
+	Pushed bool
+}
+
+// Record writes the report into the git section of a track, which may be newer than the one that was planned for.
+func (r Report) Record(track *v1alpha1.ImageTrack, now time.Time) {
+	if track.Spec.Git == nil {
+		return
+	}
+	if r.Survey != nil && r.Judgement != Unjudged && track.DeletionTimestamp == nil {
+		r.describe(track, now)
+	}
+	ledger.Enter(track, now, r.Facts...)
+	if r.Pushed {
+		ledger.Enter(track, now, ledger.Delivered{Pin: r.Want})
+	}
+}
+
+// describe sets a track's git section to what the branch holds.
+func (r Report) describe(track *v1alpha1.ImageTrack, now time.Time) {
+	if track.Status.Git == nil {
+		track.Status.Git = &v1alpha1.GitStatus{}
+	}
+	git := track.Status.Git
+	held, files := r.Survey.Holds(git.Digest), r.Survey.Files()
+	if r.Pushed {
+		held = r.Survey.Holds(r.Want.Digest)
+	}
+	files = files[:min(len(files), v1alpha1.MaxFiles)]
+	changed := held.Digest != git.Digest || held.Tag != git.Tag || !slices.Equal(files, git.Files) || r.Tip.Branch != git.Branch
+	if changed || r.Pushed || r.Judgement == Judged {
+		git.Commit = r.Tip.Commit
+	}
+	if r.Pushed && r.Repinned != nil {
+		git.Repinned = r.Repinned
+	}
+	if request := ledger.OpenPullRequest(track); request != nil && held.Digest != git.Digest && held.Digest == request.Digest {
+		ledger.Enter(track, now, ledger.Delivered{Pin: mergedPin(track, held)})
+	}
+	git.Branch, git.Tag, git.Digest, git.Files, git.Skipped = r.Tip.Branch, held.Tag, held.Digest, files, r.Survey.Skipped
+}
+
+// mergedPin is the pin that a merge delivered, which a newer one may have replaced while the request was frozen.
+func mergedPin(track *v1alpha1.ImageTrack, held image.Ref) *v1alpha1.Pin {
+	if pin := track.Status.Pin; pin != nil && pin.Digest == held.Digest {
+		return pin
+	}
+	return &v1alpha1.Pin{Tag: held.Tag, Digest: held.Digest}
+}
+
+// Synced is what GitSynced says after a pass that read the branch and met no error. The remark adds to a true one.
+func (r Report) Synced(remark string) ledger.Finding {
+	if r.Survey.Lost != nil {
+		return *conflict(r.Survey.Lost)
+	}
+	if len(r.Survey.Skipped) > 0 {
+		remark = cmp.Or(remark, "status.git.skipped lists what was left alone")
+	}
+	if remark != "" {
+		remark = "; " + remark
+	}
+	return ledger.Succeeded("Branch " + r.Tip.Branch + " was read" + remark)
+}
+
+// Changes reports whether recording the report and a finding for GitSynced would change
+// a track. It spares most tracks of a large pass the copy and comparison of a whole status.
+func (r Report) Changes(track *v1alpha1.ImageTrack, synced ledger.Finding, now time.Time) bool {
+	if r.Pushed || len(r.Facts) > 0 || ledger.OpenPullRequest(track) != nil {
+		return true
+	}
+	// Without those, only these two fields are touched.
+	before, trial := &track.Status, *track
+	trial.Status.Git, trial.Status.Conditions = before.Git.DeepCopy(), slices.Clone(before.Conditions)
+	r.Record(&trial, now)
+	ledger.SetCondition(&trial, v1alpha1.ConditionGitSynced, synced, now)
+	return !reflect.DeepEqual(before.Git, trial.Status.Git) || !slices.Equal(before.Conditions, trial.Status.Conditions)
+}
