@@ -82,14 +82,17 @@ linters:
           list-mode: lax
           allow:
             - imagetrack.dev/imagetrack/api/
+            - imagetrack.dev/imagetrack/gitops$ # For its types.
             - imagetrack.dev/imagetrack/gitops/edit
             - imagetrack.dev/imagetrack/gitops/forge # For its types.
+            - imagetrack.dev/imagetrack/internal/branch
             - imagetrack.dev/imagetrack/internal/commitmsg
             - imagetrack.dev/imagetrack/internal/image
             - imagetrack.dev/imagetrack/internal/ledger
             - imagetrack.dev/imagetrack/internal/plaintext
             - imagetrack.dev/imagetrack/internal/policy
             - imagetrack.dev/imagetrack/internal/proposal
+            - imagetrack.dev/imagetrack/internal/schedule
           deny:
             - {pkg: imagetrack.dev/imagetrack, desc: a pure package imports only what is below it}
             - {pkg: os, desc: a pure package does no I/O}

@@ -208,7 +208,7 @@ func (s *Syncer) run(ctx context.Context, repository string, g *group, all []*v1
 	res := result{unrecorded: true}
 	defer func() {
 		if cause := recover(); cause != nil {
-			log.FromContext(ctx).Error(fmt.Errorf("%v", cause), "A pass over the repository panicked", "stack", string(debug.Stack()))
+			log.FromContext(ctx).Error(fmt.Errorf("%v", cause), "Observed a panic", "stack", string(debug.Stack()))
 		}
 		res.ended = time.Now()
 		done <- res

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	os.Exit(lab.Main(func(t lab.T) int {
 		cluster = lab.StartCluster(t, lab.ClusterOptions{})
 		cluster.SimulateNodes(t, 1)
-		cluster.Binary(t)
+		cluster.UseBinary(lab.RaceBinary(t))
 		forge = lab.StartGitea(t)
 		return m.Run()
 	}))

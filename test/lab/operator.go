@@ -60,6 +60,9 @@ func (c *Cluster) StartOperatorIn(t T, namespace string, flags ...string) *Opera
 		if refused := o.Forbidden(); t.Failed() && len(refused) > 0 {
 			t.Logf("the API server forbade the operator %d requests, the first: %s", len(refused), refused[0])
 		}
+		if _, report, raced := strings.Cut(o.Log(), "WARNING: DATA RACE"); raced {
+			t.Fatalf("the operator has a data race:%.4000s", report)
+		}
 	})
 	o.WaitUntil(func() error {
 		if tap.Count("", "/apis") == 0 {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -64,6 +65,12 @@ func Binary(t T) string {
 	return build(t, "./cmd/imagetrack")
 }
 
+// RaceBinary is Binary with the race detector. An [Operator] whose log reports a race fails its test.
+func RaceBinary(t T) string {
+	t.Helper()
+	return build(t, "./cmd/imagetrack", "-race")
+}
+
 // build compiles a main package to a fixed path, so that go skips the link when
 // nothing changed. The lock keeps test packages from writing it at once.
 func build(t T, pkg string, flags ...string) string {
@@ -71,6 +78,10 @@ func build(t T, pkg string, flags ...string) string {
 	dir := Root("testbin", "_build")
 	must(t, os.MkdirAll(dir, 0o755))
 	out := filepath.Join(dir, filepath.Base(pkg))
+	env := os.Environ()
+	if slices.Contains(flags, "-race") {
+		out, env = out+"-race", append(env, "CGO_ENABLED=1")
+	}
 	lock, err := os.Create(out + ".lock")
 	must(t, err)
 	defer lock.Close()
@@ -78,7 +89,7 @@ func build(t T, pkg string, flags ...string) string {
 
 	args := append([]string{"build", "-buildvcs=false", "-o", out}, flags...)
 	cmd := exec.CommandContext(t.Context(), "go", append(args, pkg)...)
-	cmd.Dir = Root()
+	cmd.Dir, cmd.Env = Root(), env
 	Output(t, cmd)
 	return out
 }

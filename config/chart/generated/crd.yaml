@@ -746,7 +746,7 @@ spec:
                     waitingFor:
                       description: |-
                         WaitingFor names what holds it back: platforms, signers, minAge, approval,
-                        windows, hold or registry.
+                        windows, hold, registry or mirror.
                       type: string
                   required:
                   - digest
