@@ -13,7 +13,7 @@ func TestTroubleshootingCoversEveryReason(t *testing.T) {
 	page := read(t, lab.Root("docs", "troubleshooting.md"))
 	for file, constant := range map[string]string{
 		"api/v1alpha1/conditions.go": `(?:Reason|Condition)`,
-		"internal/policy/events.go":  `Event`,
+		"internal/ledger/events.go":  `Event`,
 		"internal/rollout/step.go":   `event`,
 	} {
 		found := regexp.MustCompile(`(?m)^\t`+constant+`\w+ += "(\w+)"$`).FindAllStringSubmatch(read(t, lab.Root(file)), -1)
