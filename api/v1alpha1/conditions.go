@@ -96,6 +96,8 @@ const (
 	ReasonRollbackDeclined      = "RollbackDeclined"
 	ReasonWorkloadNotFound      = "WorkloadNotFound"
 	ReasonPatchRefused          = "PatchRefused"
+	ReasonClusterUnavailable    = "ClusterUnavailable"
+	ReasonDegraded              = "Degraded"
 	ReasonRolloutFailed         = "RolloutFailed"
 	ReasonPullPolicyNever       = "PullPolicyNever"
 	ReasonPullPolicyAlways      = "PullPolicyAlways"

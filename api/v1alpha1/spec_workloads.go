@@ -59,14 +59,21 @@ type Rollout struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('0s')",message="write a duration such as 30s, 5m or 1h30m"
 	Soak *metav1.Duration `json:"soak,omitempty"`
 
-	// Timeout fails a rollout. It counts from a pod's replacement for a
-	// StatefulSet, and from the template's change otherwise.
+	// Timeout fails a rollout. It counts from the last progress.
 	// +optional
 	// +kubebuilder:default="10m"
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')",message="timeout must be a duration of at least 1s, such as 10m or 1h30m"
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
+
+	// Watch is how long after its last step a rollout can still fail. Later, broken
+	// pods make the workload Degraded, and reject nothing. The default is 0s.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('0s')",message="write a duration such as 30s, 5m or 1h30m"
+	Watch *metav1.Duration `json:"watch,omitempty"`
 
 	// OnFailure is Pause, which stops the spread, or Rollback, which rejects the
 	// digest and returns to the last good pin.

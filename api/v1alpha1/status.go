@@ -196,6 +196,9 @@ type HistoryEntry struct {
 	Since metav1.Time `json:"since"`
 	// Outcome is Adopted, Delivered, Healthy or Failed.
 	Outcome Outcome `json:"outcome"`
+	// Degraded is true if its pods were broken when they were last seen. A rollback prefers another pin.
+	// +optional
+	Degraded bool `json:"degraded,omitempty"`
 
 	Build `json:",inline"`
 }

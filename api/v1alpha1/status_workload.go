@@ -14,6 +14,7 @@ const (
 	PhasePrePulling Phase = "PrePulling"
 	PhaseRolling    Phase = "Rolling"
 	PhaseHealthy    Phase = "Healthy"
+	PhaseDegraded   Phase = "Degraded"
 	PhaseFailed     Phase = "Failed"
 )
 
@@ -37,7 +38,7 @@ type WorkloadStatus struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=4
 	Running []Digest `json:"running,omitempty"`
-	// Phase is Pending, PrePulling, Rolling, Healthy or Failed.
+	// Phase is Pending, PrePulling, Rolling, Healthy, Degraded or Failed.
 	// +optional
 	Phase Phase `json:"phase,omitempty"`
 	// Reason is set when something is broken, and becomes the reason of Ready.
@@ -56,9 +57,12 @@ type WorkloadStatus struct {
 	// +optional
 	Replicas int32 `json:"replicas"`
 	// Finished is true once Digest has rolled out and soaked. A pod that fails
-	// afterwards is not a failed rollout.
+	// afterwards is not a failed rollout, except within rollout.watch.
 	// +optional
 	Finished bool `json:"finished,omitempty"`
+	// FinishedAt is when the track saw it finish.
+	// +optional
+	FinishedAt *metav1.Time `json:"finishedAt,omitempty"`
 	// Wait is what the rollout's timeout is running for.
 	// +optional
 	Wait *RolloutWait `json:"wait,omitempty"`
@@ -68,7 +72,7 @@ type WorkloadStatus struct {
 	// Since is when that wait began.
 	// +optional
 	Since *metav1.Time `json:"since,omitempty"`
-	// Failure is what stopped a StatefulSet's rollout. It outlives the pod.
+	// Failure is what stopped the rollout. For a StatefulSet, it outlives the pod.
 	// +optional
 	Failure *RolloutFailure `json:"failure,omitempty"`
 	// PrePull is how far the pin has got to the workload's nodes.
@@ -102,20 +106,24 @@ const (
 	WaitScaling     WaitEvent = "Scaling"
 	WaitRecovery    WaitEvent = "Recovery"
 	WaitRepair      WaitEvent = "Repair"
+	WaitReady       WaitEvent = "Ready"
 )
 
 // RolloutWait tells one wait from the next.
 type RolloutWait struct {
-	// Event is Progress, Soak, Termination, Creation, Scaling, Recovery or Repair.
+	// Event is Progress, Soak, Termination, Creation, Scaling, Recovery, Repair or Ready.
 	Event WaitEvent `json:"event"`
-	// Subject is the name of the pod that it is about, or the position of one that is yet to be created.
+	// Subject is a pod's name, the position of one that is yet to be created, or the number of replicas.
 	// +optional
 	Subject string `json:"subject,omitempty"`
+	// Steps is the furthest that the new pods have got, one for each that was created, started, Ready or soaked.
+	// +optional
+	Steps int32 `json:"steps,omitempty"`
 }
 
-// RolloutFailure is a pod that failed on a StatefulSet's revision.
+// RolloutFailure is a pod that failed.
 type RolloutFailure struct {
-	// Revision is the controller revision that failed.
+	// Revision is the StatefulSet's controller revision that failed, or empty.
 	Revision string `json:"revision"`
 	// Pod is the pod's name.
 	Pod string `json:"pod"`

@@ -643,6 +643,11 @@ func (in *Rollout) DeepCopyInto(out *Rollout) {
 		*out = new(v1.Duration)
 		**out = **in
 	}
+	if in.Watch != nil {
+		in, out := &in.Watch, &out.Watch
+		*out = new(v1.Duration)
+		**out = **in
+	}
 	if in.Repair != nil {
 		in, out := &in.Repair, &out.Repair
 		*out = new(bool)
@@ -844,6 +849,10 @@ func (in *WorkloadStatus) DeepCopyInto(out *WorkloadStatus) {
 		in, out := &in.Running, &out.Running
 		*out = make([]Digest, len(*in))
 		copy(*out, *in)
+	}
+	if in.FinishedAt != nil {
+		in, out := &in.FinishedAt, &out.FinishedAt
+		*out = (*in).DeepCopy()
 	}
 	if in.Wait != nil {
 		in, out := &in.Wait, &out.Wait

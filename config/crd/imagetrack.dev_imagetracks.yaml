@@ -580,9 +580,8 @@ spec:
                         >= duration('0s')
                   timeout:
                     default: 10m
-                    description: |-
-                      Timeout fails a rollout. It counts from a pod's replacement for a
-                      StatefulSet, and from the template's change otherwise.
+                    description: Timeout fails a rollout. It counts from the last
+                      progress.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -590,6 +589,16 @@ spec:
                         10m or 1h30m
                       rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                         >= duration('1s')
+                  watch:
+                    description: |-
+                      Watch is how long after its last step a rollout can still fail. Later, broken
+                      pods make the workload Degraded, and reject nothing. The default is 0s.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write a duration such as 30s, 5m or 1h30m
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('0s')
                 type: object
               select:
                 description: Select chooses the tag as well as the digest. Image then
@@ -945,6 +954,10 @@ spec:
                       description: Created is when the image was built.
                       format: date-time
                       type: string
+                    degraded:
+                      description: Degraded is true if its pods were broken when they
+                        were last seen. A rollback prefers another pin.
+                      type: boolean
                     digest:
                       description: Digest is the pin's digest.
                       type: string
@@ -1135,8 +1148,8 @@ spec:
                       description: Digest is the digest that the pod template holds.
                       type: string
                     failure:
-                      description: Failure is what stopped a StatefulSet's rollout.
-                        It outlives the pod.
+                      description: Failure is what stopped the rollout. For a StatefulSet,
+                        it outlives the pod.
                       properties:
                         cause:
                           description: Cause says what went wrong with it.
@@ -1153,7 +1166,8 @@ spec:
                           description: Pod is the pod's name.
                           type: string
                         revision:
-                          description: Revision is the controller revision that failed.
+                          description: Revision is the StatefulSet's controller revision
+                            that failed, or empty.
                           type: string
                       required:
                       - cause
@@ -1163,8 +1177,12 @@ spec:
                     finished:
                       description: |-
                         Finished is true once Digest has rolled out and soaked. A pod that fails
-                        afterwards is not a failed rollout.
+                        afterwards is not a failed rollout, except within rollout.watch.
                       type: boolean
+                    finishedAt:
+                      description: FinishedAt is when the track saw it finish.
+                      format: date-time
+                      type: string
                     kind:
                       description: Kind is the workload's kind.
                       enum:
@@ -1199,8 +1217,8 @@ spec:
                         was determined for.
                       type: string
                     phase:
-                      description: Phase is Pending, PrePulling, Rolling, Healthy
-                        or Failed.
+                      description: Phase is Pending, PrePulling, Rolling, Healthy,
+                        Degraded or Failed.
                       type: string
                     prePull:
                       description: PrePull is how far the pin has got to the workload's
@@ -1295,11 +1313,17 @@ spec:
                       properties:
                         event:
                           description: Event is Progress, Soak, Termination, Creation,
-                            Scaling, Recovery or Repair.
+                            Scaling, Recovery, Repair or Ready.
                           type: string
+                        steps:
+                          description: Steps is the furthest that the new pods have
+                            got, one for each that was created, started, Ready or
+                            soaked.
+                          format: int32
+                          type: integer
                         subject:
-                          description: Subject is the name of the pod that it is about,
-                            or the position of one that is yet to be created.
+                          description: Subject is a pod's name, the position of one
+                            that is yet to be created, or the number of replicas.
                           type: string
                       required:
                       - event

@@ -170,7 +170,8 @@ func (g *Goal) judgePin(track *v1alpha1.ImageTrack) Verdict {
 	}
 	for _, w := range status.Workloads {
 		if w.Digest != g.digest || w.Phase != v1alpha1.PhaseHealthy {
-			if w.Digest != g.digest && (w.Phase == v1alpha1.PhaseHealthy || w.Phase == v1alpha1.PhaseFailed) {
+			if w.Digest != g.digest &&
+				(w.Phase == v1alpha1.PhaseHealthy || w.Phase == v1alpha1.PhaseFailed || w.Phase == v1alpha1.PhaseDegraded) {
 				w.Message = ""
 			}
 			return verdict(Waiting, "%s/%s: %s", w.Kind, w.Name, cmp.Or(w.Message, "waiting for "+short))
@@ -194,9 +195,9 @@ func (g *Goal) judgePin(track *v1alpha1.ImageTrack) Verdict {
 func (g *Goal) fault(track *v1alpha1.ImageTrack) (Verdict, bool) {
 	for _, w := range track.Status.Workloads {
 		switch {
-		case w.Phase == v1alpha1.PhaseFailed && w.Digest == g.digest:
+		case (w.Phase == v1alpha1.PhaseFailed || w.Phase == v1alpha1.PhaseDegraded) && w.Digest == g.digest:
 			return verdict(Failed, "%s/%s: %s", w.Kind, w.Name, w.Message), true
-		case w.Reason != "" && w.Reason != v1alpha1.ReasonRolloutFailed,
+		case w.Reason != "" && w.Reason != v1alpha1.ReasonRolloutFailed && w.Reason != v1alpha1.ReasonDegraded,
 			w.PrePull != nil && w.PrePull.Digest == g.digest && w.PrePull.Error != "":
 			return verdict(Troubled, "%s/%s: %s", w.Kind, w.Name, w.Message), true
 		}

@@ -160,7 +160,7 @@ func TestAWorkloadsProblemsAreNamed(t *testing.T) {
 			}, "Error DigestMissing", "copy on the node does not help",
 		},
 		"deleted tag": {
-			doctor.Workload{Pods: pods(pod(0, runs(tagged, ""), waits("ErrImagePull", "x: not found")))}, "Error TagNotFound", tagged,
+			doctor.Workload{Pods: pods(pod(0, runs(tagged, ""), waits("ErrImagePull", "r/x: not found")))}, "Error TagNotFound", tagged,
 		},
 		"told by events": {
 			doctor.Workload{

@@ -46,7 +46,7 @@ func (p Pod) fault(now time.Time) (rollout.Fault, bool) {
 	// While the kubelet backs off, only its events may still have the registry's answer.
 	if fault.Kind == rollout.FaultPull && slices.ContainsFunc(p.Events, func(e corev1.Event) bool {
 		return e.Reason == "Failed" && strings.Contains(e.Message, p.container(fault.Containers[0]).Image) &&
-			(strings.HasSuffix(e.Message, "not found") || strings.Contains(e.Message, "manifest unknown"))
+			rollout.NotInRegistry(e.Message)
 	}) {
 		fault.Kind = rollout.FaultImageMissing
 		fault.Cause = "container " + fault.Containers[0] + " cannot pull its image: the registry does not have it"
@@ -58,7 +58,7 @@ func (e *examination) failing(pod Pod) {
 	fault, faulty := pod.fault(e.now)
 	switch {
 	case !faulty:
-	case fault.Kind == rollout.FaultImageMissing && !strings.Contains(fault.Cause, "platform"):
+	case fault.Kind == rollout.FaultImageMissing:
 		e.missingImage(pod, pod.container(fault.Containers[0]), fault)
 	case fault.Kind == rollout.FaultNeverPull:
 		e.add(Finding{

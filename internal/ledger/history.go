@@ -10,9 +10,9 @@ import (
 
 // GoodPins lists the pins that the track could return to from a digest, newest
 // first: not rejected, not failed, not known to be gone, and healthy or adopted
-// where there are pods to watch.
+// where there are pods to watch. Those that ended degraded come last.
 func GoodPins(track *v1alpha1.ImageTrack, from image.Digest) []v1alpha1.HistoryEntry {
-	var good []v1alpha1.HistoryEntry
+	var good, degraded []v1alpha1.HistoryEntry
 	watched := watches(track)
 	passed := append([]image.Digest{from}, track.Status.Missing...)
 	for _, entry := range track.Status.History {
@@ -20,12 +20,15 @@ func GoodPins(track *v1alpha1.ImageTrack, from image.Digest) []v1alpha1.HistoryE
 		case slices.Contains(passed, entry.Digest) || IsRejected(track, entry.Digest):
 		case entry.Outcome == v1alpha1.OutcomeFailed:
 			passed = append(passed, entry.Digest)
+		case proven(entry) && entry.Degraded:
+			passed = append(passed, entry.Digest)
+			degraded = append(degraded, entry)
 		case proven(entry) || !watched:
 			passed = append(passed, entry.Digest)
 			good = append(good, entry)
 		}
 	}
-	return good
+	return append(good, degraded...)
 }
 
 // watches is false for a track without workloads, or with dormant ones only.
@@ -75,6 +78,21 @@ func settleHistory(track *v1alpha1.ImageTrack, now time.Time) {
 	if i := HistoryIndex(status, finishedEverywhere(status)); i >= 0 && status.History[i].Outcome != v1alpha1.OutcomeAdopted {
 		status.History[i].Outcome = v1alpha1.OutcomeHealthy
 	}
+	settleDegraded(status)
+}
+
+// settleDegraded marks each pin that some workload is degraded on, and clears the mark once one is healthy on it instead.
+func settleDegraded(status *v1alpha1.ImageTrackStatus) {
+	for _, degraded := range []bool{false, true} {
+		for j := range status.Workloads {
+			w := &status.Workloads[j]
+			broken := w.Reason == v1alpha1.ReasonDegraded || w.Finished && w.Failure != nil
+			shows := broken || w.Phase == v1alpha1.PhaseHealthy && w.Finished && w.Ready > 0
+			if i := HistoryIndex(status, w.Digest); i >= 0 && shows && broken == degraded {
+				status.History[i].Degraded = degraded
+			}
+		}
+	}
 }
 
 // reached reports whether a digest is in the base branch or, without git, in a template.
@@ -90,7 +108,7 @@ func reached(track *v1alpha1.ImageTrack, digest v1alpha1.Digest) bool {
 func finishedEverywhere(status *v1alpha1.ImageTrackStatus) (finished v1alpha1.Digest) {
 	for i := range status.Workloads {
 		switch w := &status.Workloads[i]; {
-		case w.Digest != status.Workloads[0].Digest || !w.Finished && !dormant(w):
+		case w.Digest != status.Workloads[0].Digest || w.Failure != nil || !w.Finished && !dormant(w):
 			return ""
 		case w.Finished:
 			finished = w.Digest

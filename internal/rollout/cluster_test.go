@@ -23,10 +23,19 @@ const (
 	diesLater  behaviour = '2'
 	neverReady behaviour = '3'
 	unpullable behaviour = '4'
+	// flaps is Ready and unready by turns, each for its lifetime.
+	flaps behaviour = '5'
+	// outlastsSoak dies like diesLater, but only after longLifetime.
+	outlastsSoak behaviour = '6'
+	// answersBadly is Ready for good, and only a check can tell.
+	answersBadly behaviour = '7'
 )
 
-// lifetime is how long a build that dies later is Ready: less than the tests' soak.
-const lifetime = 4 * time.Second
+// A build that dies later is Ready for lifetime, which is less than the tests' soak.
+const (
+	lifetime     = 4 * time.Second
+	longLifetime = 40 * time.Second
+)
 
 func build(b behaviour, n int) image.Digest {
 	return image.Digest(fmt.Sprintf("sha256:%c%011d%052d", b, n, 0))
@@ -51,11 +60,19 @@ func (t template) works() bool {
 	return behaviourOf(t.digests[0]) == good && behaviourOf(t.digests[1]) == good
 }
 
+// soaks reports whether it gets through a soak.
+func (t template) soaks() bool {
+	return !slices.ContainsFunc(t.digests[:], func(d image.Digest) bool { return slices.Contains(badBuilds, behaviourOf(d)) })
+}
+
 type simPod struct {
 	uid      int
 	template template
 	created  time.Time
 	startup  time.Duration
+	// pulled is when the registry answers its node, and warmUp how long it then takes to turn Ready.
+	pulled time.Time
+	warmUp time.Duration
 	// gone is when a terminating pod disappears.
 	gone time.Time
 	// outage is when its node comes back.
@@ -71,25 +88,29 @@ func (p *simPod) container(i int, now time.Time) rollout.PodContainer {
 	ref := reference(i, p.template.digests[i])
 	c := rollout.PodContainer{Name: containerNames[i], Repository: ref.Repository, Digest: ref.Digest, PullPolicy: "IfNotPresent"}
 	start, b := p.created.Add(p.startup), behaviourOf(ref.Digest)
+	if start.Before(p.pulled) {
+		start = p.pulled
+	}
 	switch {
+	case now.Before(p.pulled):
+		c.Waiting, c.Message = "ImagePullBackOff", "503 Service Unavailable: upstream not found"
 	case now.Before(start):
 		c.Waiting = "ContainerCreating"
 	case b == unpullable:
-		c.Waiting, c.Message = "ImagePullBackOff", "connection refused"
-	case b == good || b == neverReady:
-		c.Started, c.Ready = start, b == good
+		c.Waiting, c.Message = "ImagePullBackOff", ref.String()+": not found"
+	case b == good || b == neverReady || b == answersBadly:
+		c.Started, c.Ready = start, b != neverReady && now.Sub(start) >= p.warmUp
+	case b == flaps:
+		c.Started, c.Ready = start, now.Sub(start)/lifetime%2 == 0
 	default:
-		life := lifetime
-		if b == crashes {
-			life = 0
-		}
+		life := map[behaviour]time.Duration{diesLater: lifetime, outlastsSoak: longLifetime}[b]
 		for backoff := time.Second; ; backoff = min(2*backoff+time.Second, 5*time.Minute) {
 			death := start.Add(life)
 			if now.Before(death) {
 				c.Started, c.Ready = start, true
 				return c
 			}
-			c.LastExit = rollout.Exit{At: death, Code: 1}
+			c.LastExit = rollout.Exit{At: death, Lasted: life, Code: 1}
 			if start = death.Add(backoff); now.Before(start) {
 				c.Exited = true
 				return c
@@ -100,8 +121,9 @@ func (p *simPod) container(i int, now time.Time) rollout.PodContainer {
 	return c
 }
 
-// cluster models one StatefulSet with its controller and kubelets, as of Kubernetes 1.34.
+// cluster models one workload with its controller and kubelets, as of Kubernetes 1.34.
 type cluster struct {
+	kind     v1alpha1.WorkloadKind
 	now      time.Time
 	ordered  bool
 	replicas int32
@@ -112,6 +134,14 @@ type cluster struct {
 	steerer  string
 	// budget is true while a disruption budget forbids taking a pod.
 	budget bool
+	// registryBack is when the registry answers nodes again, and warmUp how long a good build takes to turn Ready.
+	registryBack time.Time
+	warmUp       time.Duration
+
+	// ownRate paces the other kinds. A Deployment has sets, which were last sized for scaledFor replicas.
+	ownRate   rate
+	sets      []*replicaSet
+	scaledFor int32
 
 	generation, version int
 	status              setStatus
@@ -130,6 +160,7 @@ type setStatus struct {
 	observed              int
 	current, update       template
 	total, updated, ready int32
+	available             int32
 }
 
 func (c *cluster) revision(t template) string {
@@ -145,11 +176,15 @@ func (c *cluster) edit(change func()) {
 	c.version++
 }
 
+func (c *cluster) rate() rate { return c.ownRate }
+
 func (c *cluster) indexes() []int32 { return slices.Sorted(maps.Keys(c.pods)) }
 
 func (c *cluster) create(index int32, t template) {
 	c.created++
-	c.pods[index] = &simPod{uid: c.created, template: t, created: c.now, changed: c.now, startup: c.delay()}
+	c.pods[index] = &simPod{
+		uid: c.created, template: t, created: c.now, changed: c.now, startup: c.delay(), pulled: c.registryBack, warmUp: c.warmUp,
+	}
 }
 
 func (c *cluster) delete(index int32) {
@@ -173,10 +208,23 @@ func (c *cluster) runKubelets() {
 }
 
 func (c *cluster) runController() {
-	c.movePods()
+	switch c.kind {
+	case v1alpha1.KindDeployment:
+		c.runDeployment()
+	case v1alpha1.KindDaemonSet:
+		c.runDaemonSet()
+	default:
+		c.runStatefulSet()
+	}
 	status := setStatus{observed: c.generation, current: c.status.current, update: c.template}
 	for _, pod := range c.pods {
+		if !pod.gone.IsZero() && c.kind == v1alpha1.KindDeployment {
+			continue
+		}
 		status.total++
+		if pod.up() && c.now.Sub(pod.changed) >= c.rate().minReady {
+			status.available++
+		}
 		if pod.ready {
 			status.ready++
 		}
@@ -193,7 +241,7 @@ func (c *cluster) runController() {
 	}
 }
 
-func (c *cluster) movePods() {
+func (c *cluster) runStatefulSet() {
 	for index := range c.replicas {
 		if c.pods[index] == nil {
 			t := c.template
@@ -242,12 +290,16 @@ func (c *cluster) scaleDown() bool {
 
 func (c *cluster) readWorkload() rollout.Workload {
 	w := rollout.Workload{
-		Kind: v1alpha1.KindStatefulSet, Name: "web", UID: "uid", Observed: c.status.observed == c.generation,
+		Kind: c.kind, Name: "web", UID: "uid", Observed: c.status.observed == c.generation,
 		Replicas: c.replicas, Updated: c.status.updated, Ready: c.status.ready, Steerer: c.steerer,
 		StatefulSet: &rollout.StatefulSet{
 			Ordered: c.ordered, CurrentRevision: c.revision(c.status.current), UpdateRevision: c.revision(c.status.update),
 			Live: c.strategy, Own: c.own,
 		},
+	}
+	w.Complete = w.Observed && c.status.updated >= c.replicas && c.status.total <= c.status.updated && c.status.available >= c.replicas
+	if c.kind != v1alpha1.KindStatefulSet {
+		w.StatefulSet = nil
 	}
 	for i, digest := range c.template.digests {
 		w.Containers = append(w.Containers, rollout.Container{

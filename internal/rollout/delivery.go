@@ -82,7 +82,7 @@ func (t *party) edits(pin *v1alpha1.Pin) (edits []Edit) {
 // begin starts the entry afresh for a digest that has entered the template.
 func (t *party) begin(digest image.Digest) {
 	status := &t.Status
-	status.Digest, status.Finished, status.Failure = digest, false, nil
+	status.Digest, status.Finished, status.FinishedAt, status.Failure = digest, false, nil, nil
 	t.stopClock()
 	status.Phase, status.Reason, status.Message = v1alpha1.PhaseRolling, "", "waiting for its controller"
 	if digest == "" {

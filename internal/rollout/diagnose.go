@@ -16,8 +16,10 @@ type FaultKind string
 const (
 	// FaultCrashLoop is a container that has exited at least twice.
 	FaultCrashLoop FaultKind = "CrashLoop"
-	// FaultImageMissing is an image that the registry says it does not have, or not for this platform.
+	// FaultImageMissing is an image that the registry says it does not have.
 	FaultImageMissing FaultKind = "ImageMissing"
+	// FaultPlatform is an image that is not built for the node.
+	FaultPlatform FaultKind = "WrongPlatform"
 	// FaultPull is any other failed pull.
 	FaultPull FaultKind = "PullFailed"
 	// FaultNeverPull is an image that is not on the node, under the pull policy Never.
@@ -26,6 +28,8 @@ const (
 	FaultCannotStart FaultKind = "CannotStart"
 	// FaultNotReady is a container that runs without becoming Ready.
 	FaultNotReady FaultKind = "NotReady"
+	// FaultCheck is a failed check.
+	FaultCheck FaultKind = "CheckFailed"
 	// FaultOther is a cause outside the containers' images: scheduling, volumes, configuration, the node.
 	FaultOther FaultKind = "Other"
 )
@@ -40,7 +44,7 @@ const RecentCrash = 10 * time.Minute
 // Fault says why a pod does not work.
 type Fault struct {
 	Kind FaultKind
-	// Containers are the containers at fault. FaultOther has none.
+	// Containers are the containers that show the fault.
 	Containers []string
 	// Cause reads on from "pod NAME: ". It holds no counter or time.
 	Cause string
@@ -90,8 +94,8 @@ func diagnoseContainer(c *PodContainer, since time.Time) (FaultKind, string) {
 		cause := pullError(c.Message)
 		switch {
 		case strings.Contains(cause, "no match for platform"):
-			return FaultImageMissing, "cannot pull its image: it is not built for the node's platform"
-		case strings.HasSuffix(cause, "not found") || strings.Contains(cause, "manifest unknown"):
+			return FaultPlatform, "cannot pull its image: it is not built for the node's platform"
+		case NotInRegistry(cause):
 			return FaultImageMissing, "cannot pull its image: the registry does not have it"
 		default:
 			return FaultPull, "cannot pull its image: " + plaintext.Line(cause, maxNodeText)
@@ -99,6 +103,9 @@ func diagnoseContainer(c *PodContainer, since time.Time) (FaultKind, string) {
 	case "ErrImageNeverPull":
 		return FaultNeverPull, "has the pull policy Never, and its image is not on the node"
 	case "InvalidImageName", "CreateContainerError", "RunContainerError", "SignatureValidationFailed":
+		if nodeTrouble.MatchString(c.Message) {
+			return FaultOther, "cannot start on its node: " + plaintext.Line(c.Message, maxNodeText)
+		}
 		if c.Restarts == 0 {
 			return FaultCannotStart, "cannot start: " + c.Waiting
 		}
@@ -107,8 +114,7 @@ func diagnoseContainer(c *PodContainer, since time.Time) (FaultKind, string) {
 			return FaultCannotStart, "cannot start: runAsNonRoot is set, and the image has no numeric non-root user"
 		}
 	}
-	down := c.Exited || c.Waiting != ""
-	if c.Waiting == "CrashLoopBackOff" || c.Restarts >= 1 && down || c.Restarts >= 2 && c.LastExit.At.After(since) {
+	if c.Waiting == "CrashLoopBackOff" || c.Restarts >= 1 && c.down() || c.Restarts >= 2 && c.LastExit.At.After(since) {
 		return FaultCrashLoop, "keeps crashing" + c.LastExit.describe()
 	}
 	if !c.Started.IsZero() && !c.Ready {
@@ -132,6 +138,15 @@ func pullError(message string) string {
 	return localAddress.ReplaceAllString(message, "")
 }
 
+// NotInRegistry reports whether a pull's error is the registry's word that it lacks the image or a part of it.
+// Much else ends in "not found": a host, a credential helper, a token service, a layer in the node's own store.
+func NotInRegistry(message string) bool { return notInRegistry.MatchString(pullError(message)) }
+
+var (
+	notInRegistry = regexp.MustCompile(`^(\S+/\S+: )?not found$|(from remote|content at \S+ not found): not found$|manifest unknown`)
+	nodeTrouble   = regexp.MustCompile(`no space left on device|deadline exceeded|is reserved for|too many open files`)
+)
+
 // localAddress matches the ephemeral end of a connection in a network error.
 var localAddress = regexp.MustCompile(`\S+:\d+->`)
 
@@ -149,11 +164,21 @@ func (e Exit) describe() string {
 // hopeless reports whether waiting longer for the pod is pointless.
 func (f Fault) hopeless(p *Pod, now time.Time) bool {
 	switch f.Kind {
-	case FaultCrashLoop, FaultImageMissing, FaultNeverPull:
+	case FaultCrashLoop, FaultPlatform, FaultNeverPull:
 		return true
-	case FaultPull, FaultCannotStart:
-		return now.Sub(later(p.Created, p.Accepted)) >= retryGrace
+	case FaultImageMissing, FaultCannotStart:
+		return p.retried(now)
 	default:
 		return false
 	}
+}
+
+func (p *Pod) retried(now time.Time) bool { return now.Sub(later(p.Created, p.Accepted)) >= retryGrace }
+
+// blamed drops the containers from a fault that says nothing about their images.
+func (f Fault) blamed() Fault {
+	if f.Kind == FaultPull || f.Kind == FaultNeverPull || f.Kind == FaultOther {
+		f.Containers = nil
+	}
+	return f
 }

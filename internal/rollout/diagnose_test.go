@@ -57,6 +57,22 @@ func TestDiagnoseNamesTheCauseAndTheContainer(t *testing.T) {
 		"failed pull": {
 			waiting("ErrImagePull", reset), app(rollout.FaultPull, "cannot pull its image: read tcp 10.0.0.2:443: connection reset"),
 		},
+		"unknown host": {
+			waiting("ErrImagePull", `failed to resolve reference "r/app": lookup r: host not found`),
+			app(rollout.FaultPull, "cannot pull its image: lookup r: host not found"),
+		},
+		"no credential helper": {
+			waiting("ErrImagePull", `exec: "docker-credential-x": executable file not found`),
+			app(rollout.FaultPull, "cannot pull its image: executable file not found"),
+		},
+		"a layer lost on the node": {
+			waiting("ErrImagePull", `rpc error: code = NotFound desc = failed to unpack "r/app": content digest sha256:1: not found`),
+			app(rollout.FaultPull, "cannot pull its image: content digest sha256:1: not found"),
+		},
+		"a full disk": {
+			waiting("CreateContainerError", "no space left on device"),
+			app(rollout.FaultOther, "cannot start on its node: no space left on device"),
+		},
 		"its back-off": {
 			waiting("ImagePullBackOff", `Back-off pulling image "r/app": ErrImagePull: `+reset),
 			app(rollout.FaultPull, "cannot pull its image: read tcp 10.0.0.2:443: connection reset"),

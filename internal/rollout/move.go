@@ -30,24 +30,32 @@ func (s *statefulSet) nextMove(involved []*party, ours bool) move {
 	if !settled {
 		failed = s.failure(involved)
 	}
-	halted := s.halted()
+	halted, unchecked := s.halted(), s.unchecked(involved...)
 	if halted == "" {
-		if pod := s.repairable(failed != nil); pod != nil {
-			return move{repair: pod, message: fmt.Sprintf("replacing pod %s, which is outdated and not Ready", pod.Name)}
+		if pod := s.repairable(involved, failed != nil || unchecked != ""); pod != nil {
+			return move{repair: pod, keepsClock: true, message: fmt.Sprintf("replacing pod %s, which is outdated and not Ready", pod.Name)}
 		}
 	}
 	switch {
-	case settled || !ours:
+	case settled && unchecked == "" || !ours:
 		return move{done: true}
 	case failed != nil:
 		return move{strategy: s.confine(), failure: failed, lasting: true, keepsClock: true}
 	case halted != "":
-		s.poll(pollWaiting)
+		s.stall(s.limits)
 		return move{strategy: s.confine(), message: halted}
+	}
+	for _, t := range involved {
+		if f := s.checkFailure(t); f != nil {
+			return move{strategy: s.confine(), failure: f}
+		}
 	}
 	s.poll(pollMoving)
 	if pause, waiting := s.awaitPods(involved); waiting {
 		return pause
+	}
+	if unchecked != "" {
+		return move{strategy: s.hold(s.Live, s.changeExpected()), message: unchecked}
 	}
 	return s.replaceNext(involved)
 }
@@ -63,17 +71,18 @@ func (s *statefulSet) failure(involved []*party) *failure {
 		if f := s.failsEarly(pod, s.limits); f != nil {
 			return f
 		}
-		limit := s.limits.timeout + s.limits.soak + time.Second
-		flapping := !s.soaked(pod) && s.now.Sub(pod.Created) > limit && s.waited(involved, s.soakOf(pod)) > limit
-		if flapping || !pod.Ready && s.now.Sub(pod.Changed) > s.limits.timeout {
+		if pod.unreadyFor(s.now) > s.limits.timeout {
 			return s.failsLate(pod, s.limits)
+		}
+		if f := s.flaps(pod, s.waited(involved, s.soakOf(pod)), s.limits); f != nil {
+			return f
 		}
 	}
 	for _, t := range s.parties {
 		f := t.Status.Failure
 		recovered := func(pod *Pod) bool { return pod.Name == f.Pod && s.updated(pod) && s.soaked(pod) }
 		if f != nil && f.Revision == s.update && s.find(recovered) == nil {
-			return &failure{f.Pod, Fault{Containers: f.Containers, Cause: f.Cause}}
+			return recorded(f)
 		}
 	}
 	return nil
@@ -124,7 +133,14 @@ func (s *statefulSet) awaitPods(involved []*party) (pause move, waiting bool) {
 		if pod.Ready {
 			s.lookAgain(pod.soakedAt(s.limits.soak).Sub(s.now))
 		}
-		return s.await(involved, s.soakOf(pod), ""), true
+		remedy := ""
+		// One that has turned Ready anew since its time was up has dips too short for a pass to see.
+		if pod.Ready && s.now.Sub(pod.Changed) < s.waited(involved, s.soakOf(pod))-s.limits.timeout-s.limits.soak {
+			remedy = "look at its readiness probes"
+		}
+		pause = s.await(involved, s.soakOf(pod), remedy)
+		pause.message += s.pullTrouble(pod)
+		return pause, true
 	}
 	if index, missing := s.missing(); missing {
 		what := waitFor(v1alpha1.WaitCreation, fmt.Sprint(index), fmt.Sprintf("the pod at position %d to be created", index))
@@ -192,7 +208,7 @@ func (s *statefulSet) awaitOthers(involved []*party, next *Pod) (pause move, wai
 func (s *statefulSet) awaitRecovery(involved []*party, pod *Pod) move {
 	what, remedy := waitFor(v1alpha1.WaitRecovery, pod.Name, "pod "+pod.Name+" to recover"), "mend or delete it"
 	if s.limits.repair && s.stale(pod) {
-		what, remedy = waitFor(v1alpha1.WaitRepair, pod.Name, "pod "+pod.Name+" to recover or be repaired"), ""
+		what, remedy = waitFor(v1alpha1.WaitRepair, "", "pod "+pod.Name+" to recover or be repaired"), ""
 	}
 	pause := s.await(involved, what, remedy)
 	if !pod.Ready && s.outdated(pod) && s.update != s.CurrentRevision && s.currentSuspect() && !s.changeExpected() {
@@ -205,7 +221,12 @@ func (s *statefulSet) awaitRecovery(involved []*party, pod *Pod) move {
 // reliable reports whether a pod can be counted on while another is replaced. One
 // that an unfinished rollout has left behind may yet fail, however well it began.
 func (s *statefulSet) reliable(pod *Pod) bool {
-	return s.soaked(pod) || s.steady(pod) && pod.Revision == s.CurrentRevision
+	leftBehind := slices.ContainsFunc(pod.Containers, func(c PodContainer) bool {
+		return slices.ContainsFunc(s.parties, func(t *party) bool {
+			return t.outcome(c.Digest) == v1alpha1.OutcomeDelivered || t.outcome(c.Digest) == v1alpha1.OutcomeFailed
+		})
+	})
+	return s.soaked(pod) || s.steady(pod) && pod.Revision == s.CurrentRevision && !leftBehind
 }
 
 // superseded says why the template's pin is not worth another pod just now, or nothing.
@@ -232,7 +253,7 @@ func (s *statefulSet) stale(pod *Pod) bool {
 }
 
 // repairable returns the pod to repair now, or nil.
-func (s *statefulSet) repairable(updateFailed bool) *Pod {
+func (s *statefulSet) repairable(involved []*party, updateFailed bool) *Pod {
 	broken := func(pod *Pod) bool { return s.stale(pod) && !pod.Ready && !pod.terminating() }
 	if !s.limits.repair || !slices.ContainsFunc(s.Pods, func(pod Pod) bool { return broken(&pod) }) {
 		return nil
@@ -266,7 +287,9 @@ func (s *statefulSet) repairable(updateFailed bool) *Pod {
 			continue
 		}
 		left := pod.Changed.Add(s.limits.repairAfter + time.Second).Sub(s.now)
-		if left <= 0 {
+		// Pods that flap are never unready for long, and may never all be Ready at once.
+		overdue := s.waited(involved, waitFor(v1alpha1.WaitRepair, "", "")) > s.limits.repairAfter+s.limits.soak
+		if left <= 0 || overdue {
 			return pod
 		}
 		s.lookAgain(left)

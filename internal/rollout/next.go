@@ -13,13 +13,6 @@ import (
 	"imagetrack.dev/imagetrack/internal/policy"
 )
 
-// Pods are not watched, so a rollout looks again: soon while it moves, and less
-// often while it waits for something that may take long.
-const (
-	pollMoving  = 2 * time.Second
-	pollWaiting = 5 * time.Second
-)
-
 type planner struct {
 	*Snapshot
 	now  time.Time
@@ -28,6 +21,11 @@ type planner struct {
 	parties []*party
 	// frozenBy is a track that has a say in the workload and stands still.
 	frozenBy *v1alpha1.ImageTrack
+	// suspended are the tracks that only report on it.
+	suspended []*party
+	// polling is the pause that the pods call for, and stalled says that the rollout has stopped.
+	polling time.Duration
+	stalled bool
 }
 
 // party is a track that takes part in a pass.
@@ -46,6 +44,7 @@ type party struct {
 	pulling bool
 	// obstacle outranks the rollout's own progress in the entry.
 	obstacle obstacle
+	verdict  *Verdict
 }
 
 // obstacle is what stands between a pin and the template. Only a fault has a reason.
@@ -69,10 +68,15 @@ func Next(snapshot *Snapshot, now time.Time) Step {
 		p.judge()
 	}
 	for _, t := range p.parties {
+		p.checkHealth(t)
 		p.checkNodeCache(t)
 		p.conclude(t)
 	}
+	for _, t := range p.suspended {
+		p.reportSuspended(t)
+	}
 	p.discardPulls()
+	p.schedulePoll()
 	return p.step
 }
 
@@ -105,6 +109,9 @@ func (p *planner) enrol() {
 		switch still := track.Spec.Suspend || !ledger.Observed(track); {
 		case still && len(t.containers) > 0:
 			p.frozenBy = track
+			if track.Spec.Suspend {
+				p.suspended = append(p.suspended, t)
+			}
 		case still:
 		case len(t.containers) == 0:
 			t.Status = v1alpha1.WorkloadStatus{Kind: w.Kind, Name: w.Name, Phase: v1alpha1.PhasePending}
@@ -142,24 +149,30 @@ func (p *planner) leave(t *party) {
 
 func (p *planner) conclude(t *party) {
 	status := &t.Status
-	if o := t.obstacle; o.reason != "" || o.message != "" && status.Phase != v1alpha1.PhaseFailed {
+	broken := status.Phase == v1alpha1.PhaseFailed || status.Phase == v1alpha1.PhaseDegraded
+	if o := t.obstacle; o.reason != "" || o.message != "" && !broken {
 		status.Reason, status.Message = o.reason, o.message
 		status.Phase = cmp.Or(o.phase, status.Phase)
+	} else if o.message != "" && status.Phase == v1alpha1.PhaseDegraded {
+		status.Message += ". Meanwhile, " + o.message
 	}
 	status.Message = plaintext.Line(status.Message, v1alpha1.MaxMessage)
 	p.step.Reports = append(p.step.Reports, t.Report)
 }
 
-// lookAgain asks for another pass within a span of time.
-func (p *planner) lookAgain(within time.Duration) {
-	if within = max(within, time.Millisecond); p.step.Wait == 0 || within < p.step.Wait {
-		p.step.Wait = within
+// podsOn returns the pods that run a track's digest, but for those that are terminating.
+func (p *planner) podsOn(t *party) (pods []*Pod) {
+	for i := range p.Pods {
+		if pod := &p.Pods[i]; !pod.terminating() && !t.behind(pod) {
+			pods = append(pods, pod)
+		}
 	}
+	return pods
 }
 
-// poll is lookAgain, slowed down for workloads whose pods are costly to list.
-func (p *planner) poll(interval time.Duration) {
-	p.lookAgain(interval * time.Duration(1+len(p.Pods)/200))
+// returning reports whether the template has gone back to an earlier pin.
+func (t *party) returning() bool {
+	return t.Revert != "" || ledger.IsReturn(t.Track) && t.Track.Status.Pin.Digest == t.Status.Digest
 }
 
 func (t *party) viaGit() bool { return t.Track.Spec.Git != nil }

@@ -179,7 +179,7 @@ func TestARefusalKeepsWhatHasBeenPrePulled(t *testing.T) {
 	b.Pulls[0].Containers[0].Pulled = true
 	b.Tracks = []*v1alpha1.ImageTrack{b.track.DeepCopy()}
 	step := rollout.Next(&b.Snapshot, b.now)
-	step.Refused("change freeze")[0].Record(b.track, b.now)
+	step.Refused(v1alpha1.Finding{Reason: v1alpha1.ReasonPatchRefused})[0].Record(b.track, b.now)
 	b.Pulls = nil
 	if step := b.pass(); len(step.Pulls) > 0 || len(step.Edits) != 1 {
 		t.Errorf("the step after a refused patch is %+v", step)
@@ -209,7 +209,7 @@ func TestADeploymentFailsAtItsTimeoutAndBlamesWithCare(t *testing.T) {
 		"unschedulable": {
 			func(_ *bench, p *rollout.Pod) { p.Trouble, p.Containers[0].Started = "no room", time.Time{} }, v1alpha1.PhaseFailed, false,
 		},
-		"merely slow": {func(b *bench, p *rollout.Pod) { p.Created, p.Changed = b.now, b.now }, v1alpha1.PhaseFailed, false},
+		"merely slow": {func(b *bench, p *rollout.Pod) { p.Created, p.Changed = b.now, b.now }, v1alpha1.PhaseRolling, false},
 		"paused":      {func(b *bench, _ *rollout.Pod) { b.Workload.Held = "it is paused" }, v1alpha1.PhaseRolling, false},
 		"held":        {func(b *bench, _ *rollout.Pod) { b.track.Spec.Hold = newBuild }, v1alpha1.PhaseFailed, false},
 		"healthy elsewhere": {func(b *bench, _ *rollout.Pod) {
@@ -230,6 +230,7 @@ func TestADeploymentFailsAtItsTimeoutAndBlamesWithCare(t *testing.T) {
 				Name: "new", Created: b.now, Changed: b.now,
 				Containers: []rollout.PodContainer{{Name: "app", Digest: newBuild, Started: b.now}},
 			}
+			b.pass()
 			b.now = b.now.Add(24 * time.Second)
 			if b.pass(); b.entry().Phase != v1alpha1.PhaseRolling {
 				t.Fatalf("before the timeout: %+v", b.entry())
@@ -266,10 +267,10 @@ func TestPrePullVisitsEveryNodeAFewAtATimeAndPassesOverOneThatIsDown(t *testing.
 	}
 }
 
-func TestAFailedPrePullIsCleanedUpAndTriedAgain(t *testing.T) {
+func TestAFailedPrePullRejectsNothingAndIsTriedAgain(t *testing.T) {
 	t.Parallel()
 	b := newBench(1)
-	b.track.Spec.Rollout.PrePull, b.track.Spec.Rollout.OnFailure = true, v1alpha1.OnFailurePause
+	b.track.Spec.Rollout.PrePull = true
 	b.pass()
 	b.Pulls[0].Accepted, b.Pulls[0].Containers[0].Waiting, b.Pulls[0].Containers[0].Message = b.now, "ErrImagePull", "503"
 	if b.pass(); b.entry().Phase != v1alpha1.PhasePrePulling {
@@ -280,6 +281,9 @@ func TestAFailedPrePullIsCleanedUpAndTriedAgain(t *testing.T) {
 	if !strings.Contains(b.entry().Message, "on node node-00: it cannot pull its image: 503") || len(b.Pulls) > 0 ||
 		b.entry().Prepared != "" {
 		t.Fatalf("%d pre-pull pods, status %+v", len(b.Pulls), b.entry())
+	}
+	if len(b.track.Status.Rejected) > 0 {
+		t.Fatalf("a registry that is down rejects %+v", b.track.Status.Rejected)
 	}
 	b.now = b.now.Add(step.Wait)
 	if b.pass(); len(b.Pulls) != 1 || b.entry().Phase != v1alpha1.PhaseFailed {

@@ -20,7 +20,7 @@ type Pod struct {
 	Name            string
 	UID             types.UID
 	ResourceVersion string
-	Node            string
+	Node, IP        string
 	// Index is a StatefulSet pod's ordinal less ordinals.start.
 	Index int32
 	// Revision is a StatefulSet pod's controller revision.
@@ -65,7 +65,9 @@ type PodContainer struct {
 
 // Exit is the end of a container's run.
 type Exit struct {
-	At     time.Time
+	At time.Time
+	// Lasted is how long it had run.
+	Lasted time.Duration
 	Code   int32
 	Reason string
 }
@@ -73,7 +75,7 @@ type Exit struct {
 // NewPod condenses a pod. The caller sets Index and Budget.
 func NewPod(pod *corev1.Pod) Pod {
 	p := Pod{
-		Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion, Node: pod.Spec.NodeName,
+		Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion, Node: pod.Spec.NodeName, IP: pod.Status.PodIP,
 		Revision: pod.Labels[appsv1.StatefulSetRevisionLabel],
 		Created:  pod.CreationTimestamp.Time, Changed: pod.CreationTimestamp.Time,
 		Ended: pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded,
@@ -132,6 +134,10 @@ func newPodContainer(spec *corev1.Container, statuses []corev1.ContainerStatus, 
 	}
 	if exit != nil {
 		c.LastExit = Exit{At: exit.FinishedAt.Time, Code: exit.ExitCode, Reason: plaintext.Line(exit.Reason, 64)}
+		// One that never started has the start time of 1970.
+		if exit.StartedAt.Unix() > 0 {
+			c.LastExit.Lasted = exit.FinishedAt.Sub(exit.StartedAt.Time)
+		}
 	}
 	return c
 }
@@ -148,16 +154,56 @@ func (p *Pod) container(name string) *PodContainer {
 }
 
 // soakedAt is when a Ready pod will have stayed so for soak, without a restart.
-func (p *Pod) soakedAt(soak time.Duration) time.Time {
+func (p *Pod) soakedAt(soak time.Duration) (at time.Time) {
+	if soak > 0 {
+		// Timestamps are rounded down to seconds.
+		at = p.Changed.Add(soak + time.Second)
+	}
+	for i := range p.Containers {
+		at = later(at, p.Containers[i].provenAt(soak))
+	}
+	return at
+}
+
+// provenAt is when a running container will have soaked. One that has crashed again and again must also outlast its last run.
+func (c *PodContainer) provenAt(soak time.Duration) time.Time {
+	if lasted := c.LastExit.Lasted; c.Restarts >= 2 && lasted < RecentCrash {
+		soak = max(soak, lasted+min(lasted, time.Minute))
+	}
 	if soak == 0 {
 		return time.Time{}
 	}
-	since := p.Changed
+	return c.Started.Add(soak + time.Second)
+}
+
+func (c *PodContainer) down() bool { return c.Exited || c.Waiting != "" }
+
+// crashing reports whether a container has exited at least twice, the last time soon after its start, and has not recovered.
+func (c *PodContainer) crashing(soak time.Duration, now time.Time) bool {
+	recent := !c.LastExit.At.IsZero() && c.LastExit.Lasted < RecentCrash
+	return recent && (c.Restarts >= 1 && c.down() || c.Restarts >= 2 && now.Before(c.provenAt(soak)))
+}
+
+func (p *Pod) started() bool {
+	return slices.ContainsFunc(p.Containers, func(c PodContainer) bool { return !c.Started.IsZero() })
+}
+
+// began is when the pod got its chance: time spent waiting for a node or an image is not held against it.
+func (p *Pod) began() time.Time {
+	began := p.Created
 	for i := range p.Containers {
-		since = later(since, p.Containers[i].Started)
+		if c := &p.Containers[i]; c.Restarts == 0 {
+			began = later(began, c.Started)
+		}
 	}
-	// Timestamps are rounded down to seconds.
-	return since.Add(soak + time.Second)
+	return began
+}
+
+func (p *Pod) unreadyFor(now time.Time) time.Duration {
+	if p.Ready {
+		return 0
+	}
+	return now.Sub(later(p.Changed, p.began()))
 }
 
 func (p *Pod) soaked(soak time.Duration, now time.Time) bool {

@@ -72,6 +72,7 @@ func (t *party) pulls(pin *v1alpha1.Pin) (pulls []Pull) {
 			c := t.containers[i]
 			pulls = append(pulls, Pull{
 				Track: t.Track.Name, Container: c.Name, Image: c.Image.With(ref.Tag, ref.Digest), Timeout: t.settings.timeout,
+				Needed: t.neverPulls(),
 			})
 		}
 	}
@@ -138,7 +139,7 @@ func (p *planner) pullOutcome(t *party, pod *Pod) (over bool, fault Fault) {
 		return true, Fault{}
 	}
 	if kind, cause := diagnoseContainer(c, p.now); kind != "" {
-		if fault = (Fault{Kind: kind, Cause: "it " + cause}); fault.hopeless(pod, p.now) {
+		if fault = (Fault{Kind: kind, Cause: "it " + cause}); fault.hopeless(pod, p.now) || kind == FaultPull && pod.retried(p.now) {
 			return false, fault
 		}
 	}
@@ -159,7 +160,8 @@ func (p *planner) failPull(t *party, pin *v1alpha1.Pin, node string, fault Fault
 	progress.Error, progress.FailedAt = fmt.Sprintf("on node %s: %s", node, fault.Cause), new(ledger.Stamp(p.now))
 	p.lookAgain(pullRetry)
 	untried := pin.Origin == v1alpha1.OriginTag && t.outcome(pin.Digest) != v1alpha1.OutcomeHealthy
-	if t.settings.rollback && fault.Kind != FaultOther && untried && len(ledger.GoodPins(t.Track, pin.Digest)) > 0 {
+	blamed := fault.Kind == FaultImageMissing || fault.Kind == FaultPlatform
+	if t.settings.rollback && blamed && untried && len(ledger.GoodPins(t.Track, pin.Digest)) > 0 {
 		t.Reject, t.Why = pin.Digest, fmt.Sprintf("its pre-pull for %s/%s failed %s", p.Workload.Kind, p.Workload.Name, progress.Error)
 	}
 }
@@ -176,6 +178,19 @@ func (p *planner) discardPulls() {
 		})
 		if ours && !needed {
 			p.step.Discards = append(p.step.Discards, pull.Pod)
+		}
+	}
+}
+
+// SkipPulls gives up a track's pre-pull, for which there is no room. Its pods pull when they start.
+func (s *Step) SkipPulls(track, why string) {
+	for i := range s.Reports {
+		if r := &s.Reports[i]; r.Track.Name == track {
+			r.Status.PrePull = &v1alpha1.PrePullStatus{Digest: r.Status.PrePull.Digest, Done: true}
+			r.Events = append(r.Events, ledger.Event{Warning: true,
+				Finding: ledger.Finding{Reason: eventPrePullSkipped, Message: fmt.Sprintf(
+					"%s/%s gets %s without rollout.prePull: %s. Leave room for one more pod in the quota, or turn rollout.prePull off",
+					r.Status.Kind, r.Status.Name, r.Status.PrePull.Digest.Short(), why)}})
 		}
 	}
 }

@@ -28,6 +28,14 @@ func inWorlds(t *testing.T, s setup, story func(w *world)) {
 	}
 }
 
+// inAllKinds runs a story for each kind that has pods.
+func inAllKinds(t *testing.T, s setup, story func(w *world)) {
+	t.Helper()
+	for _, s.kind = range []v1alpha1.WorkloadKind{v1alpha1.KindStatefulSet, v1alpha1.KindDeployment, v1alpha1.KindDaemonSet} {
+		t.Run(string(s.kind), func(t *testing.T) { inWorlds(t, s, story) })
+	}
+}
+
 func (w *world) untilMessage(track int, part string) {
 	w.t.Helper()
 	w.until(part, func() bool { return strings.Contains(w.entry(track).Message, part) })
@@ -93,7 +101,7 @@ func TestAFaultOutsideTheImagePausesUntilThePodRecovers(t *testing.T) {
 		second := w.push(0, good)
 		w.until("two new pods", func() bool { return len(w.running(second)) == 2 })
 		w.pods[2].outage = w.now.Add(2 * time.Minute)
-		w.untilMessage(0, "Nothing is rolled back, as the fault is not in a container")
+		w.untilMessage(0, "Nothing is rolled back, as nothing shows that the image is at fault")
 		w.wantBorn(second, 2)
 		w.settle(w.tags)
 	})

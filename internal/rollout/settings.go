@@ -11,9 +11,9 @@ import (
 
 // settings is spec.rollout with its defaults.
 type settings struct {
-	soak, timeout, repairAfter time.Duration
-	rollback, repair, prePull  bool
-	pullPolicy                 corev1.PullPolicy
+	soak, timeout, repairAfter, watch time.Duration
+	rollback, repair, prePull         bool
+	pullPolicy                        corev1.PullPolicy
 }
 
 func settingsOf(track *v1alpha1.ImageTrack) settings {
@@ -31,6 +31,7 @@ func settingsOf(track *v1alpha1.ImageTrack) settings {
 		soak:        or(spec.Soak, 30*time.Second),
 		timeout:     or(spec.Timeout, 10*time.Minute),
 		repairAfter: or(spec.RepairAfter, 30*time.Second),
+		watch:       or(spec.Watch, 0),
 		rollback:    spec.OnFailure == v1alpha1.OnFailureRollback,
 		repair:      spec.Repair == nil || *spec.Repair,
 		prePull:     spec.PrePull,

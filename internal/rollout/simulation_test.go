@@ -14,7 +14,7 @@ import (
 
 const schedules = 2500
 
-var badBuilds = []behaviour{crashes, diesLater, neverReady, unpullable}
+var badBuilds = []behaviour{crashes, diesLater, neverReady, unpullable, flaps}
 
 // TestRandomSchedules lets anything happen for a minute, and then pushes good
 // builds. The world checks the invariants on the way. Run one schedule with
@@ -47,7 +47,7 @@ func TestRandomSchedules(t *testing.T) {
 func randomSetup(random *rand.Rand) setup {
 	s := setup{
 		replicas: 1 + random.Int32N(4), parallel: random.IntN(3) == 0, tracks: 1 + random.IntN(4)/3,
-		git: random.IntN(3) == 0, rollback: random.IntN(2) == 0,
+		git: random.IntN(3) == 0, rollback: random.IntN(2) == 0, watch: time.Duration(random.IntN(2)) * time.Minute,
 	}
 	switch random.IntN(8) {
 	case 0:
@@ -62,7 +62,7 @@ func randomSetup(random *rand.Rand) setup {
 
 func (w *world) disturb() {
 	track, index := w.random.IntN(len(w.tracks)), w.random.Int32N(max(w.replicas, 1))
-	switch w.random.IntN(17) {
+	switch w.random.IntN(18) {
 	case 0, 1:
 		w.push(track, good)
 	case 2, 3, 4:
@@ -108,10 +108,13 @@ func (w *world) disturb() {
 	case 15:
 		if w.tracks[track].Spec.Git == nil {
 			w.note("%s loses its status", containerNames[track])
-			w.update(track, func(t *v1alpha1.ImageTrack) { t.Status = newTrack(track, setup{}).Status })
+			w.update(track, func(t *v1alpha1.ImageTrack) { t.Status = newTrack(track, setup{kind: w.kind}).Status })
 			w.dirty[track] = true
 			w.restartOperator()
 		}
+	case 16:
+		w.registryBack = w.now.Add(time.Duration(1+w.random.IntN(60)) * time.Second)
+		w.note("the registry is down for %s", w.registryBack.Sub(w.now))
 	default:
 		w.note("the operator is killed")
 		for range w.random.IntN(4) {

@@ -35,6 +35,8 @@ type Snapshot struct {
 	Tracks []*v1alpha1.ImageTrack
 	// Admitted is the result of a dry run, if Step.DryRun asked for one.
 	Admitted *Admitted
+	// Check gives the verdict of a track's checks from what is known already. Without it, all pass.
+	Check func(Trial) Verdict
 }
 
 // Workload is a Deployment, StatefulSet, DaemonSet or CronJob.

@@ -64,6 +64,8 @@ func (p *planner) standStill(why string) {
 		case t.Status.Phase == v1alpha1.PhaseFailed:
 		case t.unfinished():
 			t.rolling(why)
+		case p.holdsPodsBack() && !p.Workload.Foreign:
+			t.rolling(p.frozenChange(why))
 		default:
 			t.rest("")
 		}
@@ -223,7 +225,7 @@ func (s *statefulSet) report(t *party, move move, ours bool) {
 		if s.find(func(pod *Pod) bool { return pod.Index < s.floor && t.behind(pod) }) != nil {
 			note = fmt.Sprintf("its own partition, %d, keeps the lowest pods on an earlier revision", s.floor)
 		}
-		t.finish(note)
+		s.finish(t, note)
 		return
 	}
 	if !move.keepsClock {
@@ -236,8 +238,7 @@ func (s *statefulSet) report(t *party, move move, ours bool) {
 	t.Status.Failure = nil
 	advice := "The rollout goes on once that is mended"
 	if f := move.failure; move.lasting {
-		blamed := f.Containers[:min(len(f.Containers), maxBlamed)]
-		t.Status.Failure = &v1alpha1.RolloutFailure{Revision: s.update, Pod: f.pod, Cause: f.Cause, Containers: blamed}
+		t.Status.Failure = f.record(s.update)
 		advice = "The rollout is paused, and resumes with the next pin or when the pod recovers"
 		if s.find(func(pod *Pod) bool { return pod.Name == f.pod && s.updated(pod) }) == nil {
 			advice = "The rollout is paused, and resumes with the next pin. " +

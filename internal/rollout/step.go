@@ -15,9 +15,10 @@ import (
 
 // Reasons of the events for what a step does to pods.
 const (
-	eventPodRepaired = "PodRepaired"
-	eventPodEvicted  = "PodEvicted"
-	eventReleased    = "FailedImageReleased"
+	eventPodRepaired    = "PodRepaired"
+	eventPodEvicted     = "PodEvicted"
+	eventPrePullSkipped = "PrePullSkipped"
+	eventReleased       = "FailedImageReleased"
 )
 
 // Step is what to do next, and what to record once it is done.
@@ -69,6 +70,8 @@ type Pull struct {
 	Container string
 	Image     image.Ref
 	Timeout   time.Duration
+	// Needed is true if the workload's pods cannot pull for themselves.
+	Needed bool
 }
 
 // Report is a step's news for one track.
@@ -111,12 +114,12 @@ func (p *planner) remove(r Removal) {
 func (s *Step) Writes() bool { return len(s.Edits) > 0 || s.Steer != nil || s.Release }
 
 // Refused returns what to record when the API server has refused the step.
-func (s *Step) Refused(message string) []Report {
+func (s *Step) Refused(why v1alpha1.Finding) []Report {
 	reports := slices.Clone(s.Reports)
 	for i := range reports {
 		r := &reports[i]
 		r.Status, r.Leave, r.Events, r.Delivered = r.unchanged, false, nil, nil
-		r.Status.Reason, r.Status.Message = v1alpha1.ReasonPatchRefused, plaintext.Line(message, v1alpha1.MaxMessage)
+		r.Status.Reason, r.Status.Message = why.Reason, plaintext.Line(why.Message, v1alpha1.MaxMessage)
 	}
 	return reports
 }

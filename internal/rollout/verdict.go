@@ -3,10 +3,12 @@ package rollout
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
+	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
 // maxBlamed is the bound of RolloutFailure.Containers.
@@ -26,25 +28,56 @@ func (f *failure) String() string {
 	return "pod " + f.pod + ": " + f.Cause
 }
 
+func (f *failure) record(revision string) *v1alpha1.RolloutFailure {
+	blamed := f.Containers[:min(len(f.Containers), maxBlamed)]
+	return &v1alpha1.RolloutFailure{Revision: revision, Pod: f.pod, Cause: plaintext.Line(f.Cause, v1alpha1.MaxMessage), Containers: blamed}
+}
+
+func recorded(f *v1alpha1.RolloutFailure) *failure {
+	return &failure{f.Pod, Fault{Containers: f.Containers, Cause: f.Cause}}
+}
+
 // failsEarly returns the failure of a pod on the new template that is not worth waiting for.
 func (p *planner) failsEarly(pod *Pod, limits settings) *failure {
 	if pod.terminating() || pod.soaked(limits.soak, p.now) {
 		return nil
 	}
 	if fault, ok := p.diagnose(pod, limits); ok && fault.hopeless(pod, p.now) {
-		return &failure{pod.Name, fault}
+		return &failure{pod.Name, fault.blamed()}
 	}
 	return nil
 }
 
-// failsLate returns the failure of a pod whose time is up.
+// failsLate returns the failure of an unready pod whose time is up.
 func (p *planner) failsLate(pod *Pod, limits settings) *failure {
-	fault, ok := p.diagnose(pod, limits)
-	if !ok {
-		fault = Fault{Kind: FaultOther, Cause: "it does not stay Ready for " + limits.soak.String()}
-	}
+	fault, _ := p.diagnose(pod, limits)
 	fault.Cause += fmt.Sprintf(" (rollout.timeout is %s)", limits.timeout)
-	return &failure{pod.Name, fault}
+	return &failure{pod.Name, fault.blamed()}
+}
+
+// flaps returns the failure of a pod that has been waited for and has never stayed Ready.
+// Only while it is unready does it show which container is at fault.
+func (p *planner) flaps(pod *Pod, waited time.Duration, limits settings) *failure {
+	limit := limits.timeout + limits.soak
+	if pod.Ready || waited <= limit || p.now.Sub(pod.began()) <= limit {
+		return nil
+	}
+	f := p.failsLate(pod, limits)
+	if f.Kind == FaultNotReady {
+		f.Cause = fmt.Sprintf("container %s does not stay Ready for %s (rollout.timeout is %s)", f.Containers[0], limits.soak,
+			limits.timeout)
+	}
+	return f
+}
+
+// pullTrouble is an addition to a message, if some pod waits for its registry.
+func (p *planner) pullTrouble(pods ...*Pod) string {
+	for _, pod := range pods {
+		if fault, _ := Diagnose(pod, p.now); fault.Kind == FaultPull {
+			return "; pod " + pod.Name + ": " + fault.Cause + ". Its node keeps trying"
+		}
+	}
+	return ""
 }
 
 func (p *planner) diagnose(pod *Pod, limits settings) (Fault, bool) {
@@ -84,20 +117,25 @@ func (t *party) rest(note string) {
 
 // finish reports a rollout that has no pod left to wait for. Without replicas
 // that proves nothing: a failure stands, and the first pods are still judged.
-func (t *party) finish(note string) {
-	status := &t.Status
-	unproven := t.unfinished() && status.Replicas == 0
+func (p *planner) finish(t *party, note string) {
+	status, unfinished := &t.Status, t.unfinished()
 	t.rest(note)
-	if !unproven {
+	if !unfinished {
+		return
+	}
+	if status.Replicas > 0 {
+		status.FinishedAt = new(ledger.Stamp(p.now))
 		return
 	}
 	status.Finished, status.Message = false, "it has no replicas, so its first pods will show whether "+status.Digest.Short()+" works"
 	if t.outcome(status.Digest) == v1alpha1.OutcomeFailed {
 		status.Phase, status.Reason = v1alpha1.PhaseFailed, v1alpha1.ReasonRolloutFailed
-		status.Message = fmt.Sprintf(
-			"%s has failed, and would be on every pod once it is scaled up. Push a fixed image, or run: imagetrack rollback %s",
-			status.Digest.Short(), t.Track.Name)
+		status.Message = status.Digest.Short() + " has failed, and would be on every pod once it is scaled up. " + t.mendAdvice()
 	}
+}
+
+func (t *party) mendAdvice() string {
+	return "Push a fixed image, or run: imagetrack rollback " + t.Track.Name
 }
 
 func (t *party) rolling(message string) {
@@ -109,7 +147,11 @@ func (t *party) rolling(message string) {
 func (p *planner) fail(t *party, f *failure, limits settings, otherwise string) {
 	status := &t.Status
 	digest, pin, outcome := status.Digest, t.Track.Status.Pin, t.outcome(status.Digest)
-	blamed := digest != "" && !status.Finished && slices.ContainsFunc(f.Containers, t.owns)
+	watched := status.Finished && p.watches(t)
+	if watched && outcome == v1alpha1.OutcomeHealthy {
+		outcome = v1alpha1.OutcomeDelivered
+	}
+	blamed := digest != "" && (!status.Finished || watched) && slices.ContainsFunc(f.Containers, t.owns)
 	// A digest that has worked before, or that a person chose, is not rejected for failing now.
 	pinned := pin != nil && pin.Digest == digest
 	untried := outcome == v1alpha1.OutcomeDelivered && (!pinned || pin.Origin == v1alpha1.OriginTag) ||
@@ -126,6 +168,8 @@ func (p *planner) fail(t *party, f *failure, limits settings, otherwise string) 
 	case !t.settings.rollback:
 	case t.Track.Spec.Hold != "":
 		consequence = "Nothing is rolled back while spec.hold is set. " + otherwise
+	case len(f.Containers) == 0:
+		consequence = "Nothing is rolled back, as nothing shows that the image is at fault. " + otherwise
 	case !blamed:
 		consequence = "Nothing is rolled back, as the fault is not in a container that newly runs this track's pin. " + otherwise
 	case len(ledger.GoodPins(t.Track, digest)) == 0:
@@ -137,5 +181,5 @@ func (p *planner) fail(t *party, f *failure, limits settings, otherwise string) 
 		consequence = digest.Short() + " is rejected"
 	}
 	status.Phase, status.Reason, status.Message = v1alpha1.PhaseFailed, v1alpha1.ReasonRolloutFailed, f.String()+". "+consequence
-	p.poll(pollWaiting)
+	p.stall(limits)
 }

@@ -1,6 +1,7 @@
 package rollout_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -25,12 +26,15 @@ func duration(d time.Duration) *metav1.Duration { return &metav1.Duration{Durati
 
 // setup is how a world starts.
 type setup struct {
+	// kind is a StatefulSet unless it says otherwise.
+	kind     v1alpha1.WorkloadKind
 	replicas int32
 	parallel bool
 	own      rollout.Strategy
 	tracks   int
 	git      bool
 	rollback bool
+	watch    time.Duration
 	// stuck starts the set on a build that has never worked.
 	stuck behaviour
 }
@@ -61,6 +65,11 @@ type world struct {
 	// open strategy, until the operator has had the chance to close it.
 	surprised int
 	born      []template
+	// check stands for the tracks' checks, and passes counts the operator's.
+	check  func(rollout.Trial) rollout.Verdict
+	passes int
+	// unmerged keeps pins out of Git, as an open pull request does.
+	unmerged bool
 }
 
 // pass is split into its reads and writes, so that the world can move between them.
@@ -75,6 +84,7 @@ func newWorld(t *testing.T, seed uint64, s setup) *world {
 	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 1)), taken: map[int32]bool{}}
 	first := template{digests: [2]image.Digest{w.nextBuild(max(s.stuck, good)), w.nextBuild(good)}}
 	w.cluster = cluster{
+		kind: cmp.Or(s.kind, v1alpha1.KindStatefulSet), ownRate: rate{surge: (s.replicas + 3) / 4, unavailable: s.replicas / 4},
 		now: epoch, ordered: !s.parallel, replicas: s.replicas, template: first, manager: "kubectl", strategy: s.own, own: s.own,
 		status: setStatus{current: first}, revisions: map[template]string{}, pods: map[int32]*simPod{},
 		delay:     func() time.Duration { return time.Duration(1+w.random.IntN(3)) * time.Second },
@@ -83,6 +93,9 @@ func newWorld(t *testing.T, seed uint64, s setup) *world {
 			w.born = append(w.born, t)
 			w.note("pod %d is created on %s", index, w.revision(t))
 		},
+	}
+	if s.kind == v1alpha1.KindDaemonSet {
+		w.ownRate = rate{unavailable: max(s.replicas/4, 1)}
 	}
 	for range 40 {
 		w.now = w.now.Add(time.Second)
@@ -104,20 +117,22 @@ func newWorld(t *testing.T, seed uint64, s setup) *world {
 }
 
 func newTrack(container int, s setup) *v1alpha1.ImageTrack {
+	kind := cmp.Or(s.kind, v1alpha1.KindStatefulSet)
 	track := &v1alpha1.ImageTrack{
 		ObjectMeta: metav1.ObjectMeta{Name: containerNames[container], Generation: 1},
 		Spec: v1alpha1.ImageTrackSpec{
 			Image:     reference(container, "").String(),
-			Workloads: []v1alpha1.WorkloadSelector{{Kind: v1alpha1.KindStatefulSet, Name: "web"}},
+			Workloads: []v1alpha1.WorkloadSelector{{Kind: kind, Name: "web"}},
 			Rollout: &v1alpha1.Rollout{
 				Soak: duration(6 * time.Second), Timeout: duration(25 * time.Second), RepairAfter: duration(5 * time.Second),
 			},
 		},
 		Status: v1alpha1.ImageTrackStatus{
 			ObservedGeneration: 1,
-			Workloads:          []v1alpha1.WorkloadStatus{{Kind: v1alpha1.KindStatefulSet, Name: "web", Phase: v1alpha1.PhasePending}},
+			Workloads:          []v1alpha1.WorkloadStatus{{Kind: kind, Name: "web", Phase: v1alpha1.PhasePending}},
 		},
 	}
+	track.Spec.Rollout.Watch = duration(s.watch)
 	if s.rollback {
 		track.Spec.Rollout.OnFailure = v1alpha1.OnFailureRollback
 	}
@@ -208,6 +223,9 @@ func (w *world) runTracks() {
 
 // runGit stands for the Git reconciler.
 func (w *world) runGit() {
+	if w.unmerged {
+		return
+	}
 	for i, track := range w.tracks {
 		if pin := ledger.Deliverable(track); track.Spec.Git != nil && pin != nil && track.Status.Git.Digest != pin.Digest &&
 			ledger.Prepared(track, pin.Digest) {
@@ -255,7 +273,10 @@ func (w *world) runOperator() {
 	p := w.pass
 	switch p.stage++; p.stage {
 	case 1:
-		p.snapshot = rollout.Snapshot{Tracks: slices.Clone(w.tracks), Workload: w.readWorkload(), Admitted: &rollout.Admitted{}}
+		p.snapshot = rollout.Snapshot{
+			Tracks: slices.Clone(w.tracks), Workload: w.readWorkload(), Admitted: &rollout.Admitted{}, Check: w.check,
+		}
+		w.passes++
 		p.version, p.generation = w.version, w.generation
 	case 2:
 		p.snapshot.Pods = w.readPods()
@@ -374,7 +395,7 @@ func (w *world) tick() {
 	w.now = w.now.Add(time.Second)
 	w.runKubelets()
 	for index := range w.taken {
-		if pod := w.pods[index]; index >= w.replicas || pod.up() && pod.template.works() {
+		if pod := w.pods[index]; index >= w.replicas || pod.up() && pod.template.soaks() {
 			delete(w.taken, index)
 		}
 	}
@@ -415,10 +436,11 @@ func (w *world) entry(i int) *v1alpha1.WorkloadStatus { return &w.tracks[i].Stat
 func (w *world) settle(pins [2]image.Digest) {
 	w.t.Helper()
 	w.until("a finished rollout", func() bool {
-		for index := w.own.Partition; index < w.replicas; index++ {
-			if pod := w.pods[index]; !pod.up() || pod.template.digests != pins {
-				return false
-			}
+		ours := slices.DeleteFunc(w.indexes(), func(index int32) bool {
+			return index < w.own.Partition || !w.pods[index].up() || w.pods[index].template.digests != pins
+		})
+		if len(ours) != int(max(w.replicas-w.own.Partition, 0)) {
+			return false
 		}
 		for i, track := range w.tracks {
 			if w.entry(i).Digest != pins[i] || ledger.Condition(track, v1alpha1.ConditionReady).Status != metav1.ConditionTrue {
@@ -428,6 +450,8 @@ func (w *world) settle(pins [2]image.Digest) {
 		return w.strategy == w.own && w.steerer == "" && w.pass == nil && w.wake.IsZero() && w.seenVersion == w.version
 	})
 }
+
+func (w *world) contained() bool { return w.kind == v1alpha1.KindStatefulSet }
 
 // running lists the pods that run a digest.
 func (w *world) running(digest image.Digest) []int32 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -60,8 +61,13 @@ func (d *Driver) RecordRefusal(ctx context.Context, step *rollout.Step, cause er
 	if !errors.As(cause, &answer) {
 		return cause
 	}
-	message := fmt.Sprintf("%v. Allow that for the operator's ServiceAccount, in RBAC, admission or quota: it is tried again", cause)
-	return errors.Join(cause, d.Record(ctx, step.Refused(message)))
+	why := v1alpha1.Finding{Reason: v1alpha1.ReasonPatchRefused, Message: fmt.Sprintf(
+		"%v. Allow that for the operator's ServiceAccount, in RBAC, admission or quota: it is tried again", cause)}
+	if answer.Status().Code >= http.StatusInternalServerError {
+		why = v1alpha1.Finding{Reason: v1alpha1.ReasonClusterUnavailable, Message: fmt.Sprintf(
+			"%v. That is a failure of the API server, or of an admission webhook that it calls: it is tried again", cause)}
+	}
+	return errors.Join(cause, d.Record(ctx, step.Refused(why)))
 }
 
 // recordForbidden shows a lack of rights in status, where it would else be a silent stall. It returns the cause.

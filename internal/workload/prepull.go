@@ -75,12 +75,26 @@ func (o *Observation) movePulls(ctx context.Context, c client.Writer, step *roll
 			errs = append(errs, fmt.Errorf("deleting a pre-pull pod: %w", err))
 		}
 	}
-	for _, pull := range step.Pulls {
-		if err := o.startPull(ctx, c, pull); client.IgnoreAlreadyExists(err) != nil {
-			return errors.Join(append(errs, fmt.Errorf("creating a pre-pull pod: %w", err))...)
+	return errors.Join(append(errs, o.startPulls(ctx, c, step))...)
+}
+
+// startPulls makes do with as many pods as a quota has room for, even with none.
+func (o *Observation) startPulls(ctx context.Context, c client.Writer, step *rollout.Step) error {
+	for i, pull := range step.Pulls {
+		err := client.IgnoreAlreadyExists(o.startPull(ctx, c, pull))
+		full := apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota")
+		switch {
+		case err == nil:
+		case full && (i > 0 || len(o.Pulls) > 0):
+			return nil
+		case full && !pull.Needed:
+			step.SkipPulls(pull.Track, err.Error())
+			return nil
+		default:
+			return fmt.Errorf("creating a pod for rollout.prePull, which can also be turned off: %w", err)
 		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
 // startPull asks for nothing, so that the pod fits on a full node. Where a

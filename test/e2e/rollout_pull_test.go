@@ -153,3 +153,25 @@ func (s *rolloutStage) waitOnlyPod() {
 		return nil
 	})
 }
+
+// Not parallel: the node pulls one image at a time.
+func TestRegistryThatIsDownForTheNodeRejectsNothing(t *testing.T) {
+	s := newRolloutStage(t)
+	track := s.track(0)
+	track.Spec.Rollout.OnFailure = v1alpha1.OnFailureRollback
+	track.Spec.Rollout.Timeout = &metav1.Duration{Duration: 18 * time.Second}
+	s.Create(lab.StatefulSet("web", s.pinned(s.first), 1))
+	s.adopt(1, track)
+	s.registry.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if fromNode(r) {
+			http.Error(w, "upstream not found", http.StatusServiceUnavailable)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+
+	second := s.push(lab.Good())
+	s.waitFalse(v1alpha1.ConditionReady, v1alpha1.ReasonRolloutFailed, "nothing shows that the image is at fault")
+	s.registry.Intercept(nil)
+	s.waitHealthy(second)
+}

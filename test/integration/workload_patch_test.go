@@ -228,7 +228,8 @@ func TestWorkloadDeploymentRollsBackOnlyWhatNewlyFails(t *testing.T) {
 	good := s.push(lab.Good())
 	s.waitHealthy(good)
 	nodes.Behave(good, lab.Crash())
-	s.WaitForWorkloads("web", "the crashes to show", func(w *v1alpha1.WorkloadStatus) bool { return w.Ready == 0 })
+	s.waitFault(v1alpha1.ReasonDegraded, "keeps crashing")
+	nodes.Behave(good, lab.Good())
 	s.waitHealthy(good)
 	s.wantRejected(bad)
 }

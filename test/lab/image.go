@@ -24,6 +24,10 @@ type Behaviour struct {
 	lifetime   time.Duration
 	neverReady bool
 	unpullable bool
+	// flaps is how long it is Ready, and then unready, by turns.
+	flaps time.Duration
+	// pullError is why a pull fails, if not for a missing image.
+	pullError string
 }
 
 // Good becomes Ready and stays so. It is the zero value.
@@ -40,6 +44,12 @@ func NeverReady() Behaviour { return Behaviour{neverReady: true} }
 
 // Unpullable is for simulated nodes. To a real one, the registry must refuse it.
 func Unpullable() Behaviour { return Behaviour{unpullable: true} }
+
+// PullFailsWith is Unpullable, with an error of the node's or the registry's own.
+func PullFailsWith(message string) Behaviour { return Behaviour{unpullable: true, pullError: message} }
+
+// Flap is Ready for so long, and then unready for as long, again and again. It is for simulated nodes.
+func Flap(d time.Duration) Behaviour { return Behaviour{flaps: d} }
 
 // env is the behaviour as the program in ./app reads it.
 func (b Behaviour) env() []string {

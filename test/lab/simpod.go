@@ -54,7 +54,7 @@ func (r *podRun) container(c corev1.Container, mayStart, completes bool) corev1.
 		s.State.Waiting = &corev1.ContainerStateWaiting{Reason: "PodInitializing"}
 		return s
 	case b.unpullable:
-		s.State.Waiting = r.pullFailure(c)
+		s.State.Waiting = r.pullFailure(c, b)
 		return s
 	case once && len(c.Command) > 0 && c.Command[0] != "/app": // The lab's images hold no other program.
 		s.State.Terminated = terminated(128, "StartError", r.start, r.start)
@@ -63,6 +63,10 @@ func (r *podRun) container(c corev1.Container, mayStart, completes bool) corev1.
 	case b.crashes:
 		r.crashLoop(&s, b.lifetime)
 		s.Ready = s.Ready && !completes
+	case b.flaps > 0:
+		turn := r.now.Sub(r.start) / b.flaps
+		r.before(r.start.Add(time.Duration(int64(turn+1) * int64(b.flaps))))
+		s.State.Running, s.Ready = &corev1.ContainerStateRunning{StartedAt: seconds(r.start)}, turn%2 == 0
 	case completes && !b.neverReady:
 		s.State.Terminated, s.Ready = terminated(0, "Completed", r.start, r.start), true
 	default:
@@ -72,8 +76,11 @@ func (r *podRun) container(c corev1.Container, mayStart, completes bool) corev1.
 	return s
 }
 
-func (r *podRun) pullFailure(c corev1.Container) *corev1.ContainerStateWaiting {
+func (r *podRun) pullFailure(c corev1.Container, b Behaviour) *corev1.ContainerStateWaiting {
 	cause := fmt.Sprintf("rpc error: code = NotFound desc = failed to pull and unpack image %q: not found", c.Image)
+	if b.pullError != "" {
+		cause = fmt.Sprintf("failed to pull and unpack image %q: %s", c.Image, b.pullError)
+	}
 	switch {
 	case c.ImagePullPolicy == corev1.PullNever:
 		return &corev1.ContainerStateWaiting{

@@ -63,6 +63,9 @@ func historyRows(track *v1alpha1.ImageTrack, now time.Time) [][]output.Cell {
 		row[3].Colour = map[v1alpha1.Outcome]output.Colour{
 			v1alpha1.OutcomeHealthy: output.Green, v1alpha1.OutcomeFailed: output.Red,
 		}[e.Outcome]
+		if e.Degraded && e.Outcome != v1alpha1.OutcomeFailed {
+			row[3] = output.Cell{Text: string(v1alpha1.PhaseDegraded), Colour: output.Red}
+		}
 		rows = append(rows, append(row, historyNote(track, e.Digest, i == 0)))
 	}
 	for _, r := range status.Rejected {

@@ -106,8 +106,9 @@ func (s *stages) git(track *v1alpha1.ImageTrack) {
 }
 
 func (d trackDetail) printWorkload(p output.Printer, w *v1alpha1.WorkloadStatus, found workloadPods, now time.Time) {
-	tint := cmp.Or(map[v1alpha1.Phase]output.Colour{v1alpha1.PhaseHealthy: output.Green, v1alpha1.PhaseFailed: output.Red}[w.Phase],
-		output.Yellow)
+	tint := cmp.Or(map[v1alpha1.Phase]output.Colour{
+		v1alpha1.PhaseHealthy: output.Green, v1alpha1.PhaseFailed: output.Red, v1alpha1.PhaseDegraded: output.Red,
+	}[w.Phase], output.Yellow)
 	p.Printf("\n%s   %s   %d/%d updated, %d ready\n", p.Paint(output.Bold, string(w.Kind)+"/"+w.Name),
 		p.Paint(tint, string(w.Phase)), w.Updated, w.Replicas, w.Ready)
 	if w.Message != "" {
