@@ -4,11 +4,9 @@ package commitmsg
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"text/template"
 	"time"
 
 	"imagetrack.dev/imagetrack/internal/image"
@@ -139,42 +137,4 @@ func Pinned(message, track string) image.Digest {
 		}
 	}
 	return ""
-}
-
-// ErrTemplate marks a message template that cannot be used.
-var ErrTemplate = errors.New("git.commit.messageTemplate")
-
-// view is what a template sees.
-type view struct {
-	Subject, Body string
-	Pins          []Pin
-}
-
-// Check reports whether a template works, by trying it on an example.
-func Check(text string) error {
-	if text == "" {
-		return nil
-	}
-	_, err := Render(text, []Pin{{
-		Track: "dev/app", Image: "app", Tag: "dev", Digest: image.Digest("sha256:" + strings.Repeat("0", 64)), Files: []string{"app.yaml"},
-	}})
-	return err
-}
-
-func execute(text string, data view) (string, error) {
-	parsed, err := template.New("message").Funcs(boundedFuncs).Parse(text)
-	if err == nil {
-		err = checkBounded(parsed)
-	}
-	out := boundedWriter{room: 4096 + 4*len(data.Body)}
-	if err == nil {
-		err = parsed.Execute(&out, data)
-	}
-	if err == nil && strings.TrimSpace(out.String()) == "" {
-		err = errors.New("it gives an empty message")
-	}
-	if err != nil {
-		return "", fmt.Errorf("%w: %w: it is a Go template over .Subject, .Body and .Pins", ErrTemplate, err)
-	}
-	return out.String(), nil
 }

@@ -109,6 +109,12 @@ func TestBadInputShowsInReadyAndClearsByItself(t *testing.T) {
 			spec.Git.URL = w.repo.SSHURL
 			return func() { w.ns.SetSecret("git-auth", w.server.SSH.Secret()) }
 		}},
+		"runaway template": {v1alpha1.ReasonInvalidSpec, []string{"messageTemplate", "too much text"},
+			func(w *gitWorld, spec *v1alpha1.ImageTrackSpec) mend {
+				text := `{{with "aaaaaaaaaaaaaaaa"}}` + strings.Repeat("{{with print . . . .}}", 16) + "x" + strings.Repeat("{{end}}", 17)
+				spec.Git.Commit = &v1alpha1.Commit{MessageTemplate: text}
+				return func() { w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.Commit = nil }) }
+			}},
 		"bad template": {v1alpha1.ReasonInvalidSpec, []string{"messageTemplate", "Nope"},
 			func(w *gitWorld, spec *v1alpha1.ImageTrackSpec) mend {
 				spec.Git.Commit = &v1alpha1.Commit{MessageTemplate: "{{ .Nope }}"}
