@@ -23,15 +23,21 @@ type grant struct {
 	credential int
 	proven     bool
 	token      token
+	// dropped is the header of the last token that was dropped as suspect.
+	dropped string
 }
 
 // token is a bearer token that was issued to a credential.
 type token struct {
 	credential int
 	header     string
-	// renewAt is zero for a token that is used until it is refused.
+	issued     time.Time
+	// renewAt is zero for a token that is used until it fails.
 	renewAt time.Time
 }
+
+// assumedLifetime is what the token specification grants a token that states none.
+const assumedLifetime = time.Minute
 
 // authorised is a session's transport for requests that need one right. Unlike
 // go-containerregistry's own, it does not ping, tries several credentials, and
@@ -61,7 +67,7 @@ func (a authorised) RoundTrip(request *http.Request) (*http.Response, error) {
 				break
 			}
 		}
-		response, err := a.attempt(request, index)
+		response, err := a.attemptAfresh(request, index)
 		switch {
 		case errors.Is(err, ErrUnauthorized):
 			if refusal == nil || index == 0 {
@@ -85,6 +91,39 @@ func (a authorised) RoundTrip(request *http.Request) (*http.Response, error) {
 		return hidden, nil
 	}
 	return nil, refusal
+}
+
+// attemptAfresh is attempt, repeated once with a new token if the old one may be to blame.
+func (a authorised) attemptAfresh(request *http.Request, index int) (*http.Response, error) {
+	started := a.client.now()
+	response, err := a.attempt(request, index)
+	if err != nil || response.StatusCode < http.StatusBadRequest || !a.dropSuspectToken(response, started) {
+		return response, err
+	}
+	again, ok := rewind(request)
+	if !ok {
+		return response, nil
+	}
+	discard(response)
+	return a.attempt(again, index)
+}
+
+// dropSuspectToken forgets the token of a request that failed, if it may have
+// expired: not every registry says so with a 401. Any earlier token is suspect
+// after a 400, and after any error one that is past its assumed lifetime.
+func (a authorised) dropSuspectToken(response *http.Response, started time.Time) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	g, sent := &a.grants[a.need], response.Request.Header.Get("Authorization")
+	if sent == "" || sent != g.token.header {
+		return sent != "" && sent == g.dropped // by a concurrent request
+	}
+	overdue := g.token.renewAt.IsZero() && started.Sub(g.token.issued) > assumedLifetime
+	suspect := overdue || response.StatusCode == http.StatusBadRequest && g.token.issued.Before(started)
+	if suspect {
+		g.token, g.dropped = token{}, sent
+	}
+	return suspect
 }
 
 // attempt sends the request with one credential, signing in again if that may help.
@@ -234,7 +273,7 @@ func (a authorised) exchange(ctx context.Context, c *challenge, credential Crede
 	if err != nil {
 		return token{}, a.tokenFault(plaintext.Line(realm.Host, maxRemoteText), err)
 	}
-	issued := token{header: "Bearer " + answer.Token}
+	issued := token{header: "Bearer " + answer.Token, issued: sent}
 	if answer.AccessToken != "" {
 		issued.header = "Bearer " + answer.AccessToken
 	}

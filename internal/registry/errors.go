@@ -44,7 +44,7 @@ var networkAdvice = netguard.Advice{
 	Kind:      ErrUnavailable,
 	Secret:    "the Secret that certSecretRef names",
 	Name:      "check the name, or set endpoint",
-	PlainHTTP: "set insecure to allow plain HTTP",
+	PlainHTTP: "correct the https:// address that the registry gives for it",
 }
 
 // networkFault explains a request that got no response.
@@ -69,6 +69,9 @@ func (s *session) statusFault(what string, need right, refusal *transport.Error)
 	// A diagnostic's detail is left out, since it often holds a request ID.
 	if len(refusal.Errors) > 0 {
 		status += " (" + plaintext.Line(string(refusal.Errors[0].Code)+": "+refusal.Errors[0].Message, maxRemoteText) + ")"
+	}
+	if need == pull {
+		what += ": if it lasts, check the registry's log"
 	}
 	return failure.New(ErrRefused, "%s answered %s for %s", s.host.address, status, what)
 }

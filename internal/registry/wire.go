@@ -47,6 +47,9 @@ func (w wire) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, request.Context().Err()
 		}
 		cause := networkFault(request.URL.Host, err)
+		if own && !w.host.insecure && netguard.SpeaksPlainHTTP(err) {
+			cause = failure.New(ErrUnavailable, "%s does not speak TLS: set insecure to allow plain HTTP", w.host.address)
+		}
 		if own && (unreachable(err) || errors.Is(err, errSilent) && w.host.silent(w.session)) {
 			cause = w.host.down.start(cause, now, 0)
 		}
@@ -111,6 +114,9 @@ func (w wire) negotiate(request *http.Request) (*http.Response, error) {
 		if err != nil || response.StatusCode == http.StatusBadRequest && request.Method == http.MethodHead {
 			scheme = "" // the server may have gained or lost TLS
 		}
+		if netguard.SpeaksPlainHTTP(err) {
+			err = failure.New(ErrUnavailable, "%s no longer speaks TLS: the next attempt uses plain HTTP", w.host.address)
+		}
 	}
 	w.host.mu.Lock()
 	w.host.scheme = scheme
@@ -129,7 +135,8 @@ func (w wire) probe(request *http.Request) (*http.Response, string, error) {
 	}
 	response, err := w.send(again, "http")
 	switch {
-	case err == nil && response.StatusCode == http.StatusBadRequest: // an HTTPS server's answer to plain HTTP
+	case err == nil && response.StatusCode == http.StatusBadRequest && !netguard.SpeaksPlainHTTP(secureErr):
+		// That is an HTTPS server's answer to plain HTTP.
 		discard(response)
 		return nil, "", secureErr
 	case err == nil:

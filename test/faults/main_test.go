@@ -53,7 +53,7 @@ func scenarios() []scenario {
 			[]fault{killAtRandom, killAtWrite, killAfterPush, killBeforeStatus, killAfterOpening}},
 		{"restore without status", parts{workloads: true, pullRequest: true}, []fault{restoreWithoutStatus}},
 		{"forge", parts{pullRequest: true}, append(serverFaults(forgeSide), openingAnswerIsLost)},
-		{"registry", parts{}, serverFaults(registrySide)},
+		{"registry", parts{}, append(serverFaults(registrySide), tokensExpireUnannounced)},
 		{"Git over HTTP", parts{}, append(serverFaults(gitSide), pushAnswerIsLost)},
 		{"Git over SSH", parts{ssh: true}, []fault{sshFault(sshHangs), sshFault(sshResets), sshFault(sshGarbles), sshFault(sshCutsOff)}},
 		{"rival", parts{ssh: true}, []fault{rivalPushesConstantly}},
