@@ -33,16 +33,26 @@ type Span struct {
 }
 
 // Apply pins the targets' references in a file. The first target that claims a
-// place wins it. It never modifies data.
+// place wins it. It never modifies data. It sees the one file only: for a file
+// in a repository, a Tree also keeps an edit from harming the others.
 func Apply(path string, data []byte, targets []Target) Result {
-	f := read(path, data)
+	return read(path, data).apply(path, data, targets)
+}
+
+func (f file) apply(path string, data []byte, targets []Target) Result {
 	p := plan{written: map[*value]string{}}
 	for _, t := range targets {
 		p.skipped = append(p.skipped, f.index.Skipped(t)...)
 	}
-	for _, s := range f.sites {
-		i := slices.IndexFunc(targets, func(t Target) bool { return t.Claims(s.Place) })
+	places := f.index.Places
+	if len(f.index.tags) > 0 {
+		places = slices.SortedFunc(slices.Values(slices.Concat(places, f.index.tags)), func(a, b Place) int { return a.site - b.site })
+	}
+	for _, place := range places {
+		i := slices.IndexFunc(targets, func(t Target) bool { return t.Claims(place) })
 		if i >= 0 && targets[i].Digest != "" {
+			s := f.sites[place.site]
+			s.adopt(place)
 			p.add(s, i, targets[i])
 		}
 	}
@@ -50,7 +60,7 @@ func Apply(path string, data []byte, targets []Target) Result {
 		return Result{Index: f.index, Data: data, Skipped: sortSkips(p.skipped)}
 	}
 	edited, ok := p.splice(data, f.text)
-	if !ok || !p.confirm(f, read(path, edited)) {
+	if !ok || !p.confirm(f.outline, outlineOf(path, edited)) {
 		unsafe := Skip{p.changes[0].Line, problemUnsafe}
 		return Result{Index: f.index, Data: data, Skipped: sortSkips(append(p.skipped, unsafe))}
 	}
@@ -130,9 +140,9 @@ func (p *plan) splice(data []byte, text string) ([]byte, bool) {
 }
 
 // confirm reports whether the edited file reads as the original with just the planned writes.
-func (p *plan) confirm(original, edited file) bool {
+func (p *plan) confirm(original, edited []string) bool {
 	for v, text := range p.written {
-		original.outline[v.index] = text
+		original[v.index] = text
 	}
-	return slices.Equal(original.outline, edited.outline)
+	return slices.Equal(original, edited)
 }

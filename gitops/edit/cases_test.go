@@ -35,11 +35,13 @@ func samples(tb testing.TB) []sample {
 		targets := targetsOf(tb, strings.Fields(string(readFile(tb, dir, "set")))...)
 		warns, _ := os.ReadFile(filepath.Join(dir, "warns"))
 		err := fs.WalkDir(os.DirFS(filepath.Join(dir, "in")), ".", func(path string, d fs.DirEntry, err error) error {
-			if err == nil && !d.IsDir() {
+			// The cases with a chart need its other files, and are run by the command's tests.
+			if err == nil && !d.IsDir() && !strings.HasPrefix(path, "chart/") && filepath.Base(dir) != "helm-digest-is-bare-hex" {
 				all = append(all, sample{
 					name: filepath.Base(dir) + "/" + path, path: path, targets: targets,
 					in: readFile(tb, dir, "in", path), want: readFile(tb, dir, "want", path),
-					warns: slices.Contains(strings.Fields(string(warns)), path),
+					warns: slices.ContainsFunc(strings.Fields(string(warns)),
+						func(warn string) bool { return strings.Split(warn, ":")[0] == path }),
 				})
 			}
 			return err

@@ -6,13 +6,17 @@ import (
 	"strings"
 
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
+
+	"imagetrack.dev/imagetrack/internal/image"
 )
 
 var (
 	// variable matches a use of an ARG, and wholeVariable a word that is nothing else.
-	variable      = regexp.MustCompile(`\$\{?(\w+)`)
+	variable      = regexp.MustCompile(`\$(?:(\w+)|\{(\w+)[^}]*\}?)`)
 	wholeVariable = regexp.MustCompile(`^\$(?:(\w+)|\{(\w+)(?::?[-?][^}]*)?\})$`)
 	field         = regexp.MustCompile(`\S+`)
+	// mountSource captures what a mount has before the image that it is taken from, and that image.
+	mountSource = regexp.MustCompile(`^((?:.*,)?from=)([^,]+)`)
 )
 
 // dockerfileFinder reads Dockerfiles with BuildKit's parser.
@@ -40,9 +44,10 @@ func (dockerfileFinder) find(text string) (findings, error) {
 	}
 	// COPY may name a later stage, whereas FROM knows only earlier ones.
 	for _, source := range d.copies {
-		if strings.Trim(source.text, "0123456789") != "" {
-			d.image(source)
-		}
+		d.image(source)
+	}
+	for _, a := range d.defaults {
+		a.shared = a.shared || a.parts > a.tags
 	}
 	return d.findings, nil
 }
@@ -59,10 +64,12 @@ type dockerfile struct {
 	lines  []sourceLine
 	escape string
 	// args are those before the first FROM, the only ones that a FROM can use.
-	args    map[string]*argument
-	inStage bool
-	stages  map[string]bool
-	copies  []*argument
+	args map[string]*argument
+	// defaults are the ARG defaults that stand for a part of some word.
+	defaults []*argument
+	inStage  bool
+	stages   map[string]bool
+	copies   []*argument
 }
 
 // argument is a word of an instruction, or its part after the equals sign.
@@ -70,6 +77,9 @@ type argument struct {
 	value
 	name           string
 	ignored, found bool
+	// parts counts the uses of an ARG as a part of a word or within a stage, and tags those as the tag of tagOf.
+	parts, tags int
+	tagOf       image.Repository
 }
 
 func (d *dockerfile) instruction(n *parser.Node) {
@@ -81,7 +91,8 @@ func (d *dockerfile) instruction(n *parser.Node) {
 	}
 	command := strings.ToLower(n.Value)
 	for _, flag := range n.Flags {
-		if a := d.argument(flag, source); command == "copy" && a.name == "--from" {
+		a := d.argument(flag, source)
+		if command == "copy" && a.name == "--from" || command == "run" && a.name == "--mount" && mountSource.MatchString(a.text) {
 			d.copies = append(d.copies, a)
 		}
 	}
@@ -93,6 +104,13 @@ func (d *dockerfile) instruction(n *parser.Node) {
 	case command == "arg" && !d.inStage:
 		for _, a := range words {
 			d.define(a)
+		}
+	case command == "arg":
+		for _, a := range words {
+			// The stage takes the default, for a label or a download.
+			if def := d.args[a.text]; a.name == "" && def != nil && !strings.ContainsAny(def.text, ":/") {
+				d.usePart(def)
+			}
 		}
 	case command == "from" && len(words) > 0:
 		d.inStage = true
@@ -113,13 +131,13 @@ func (d *dockerfile) from(a *argument) {
 	source := d.expand(a)
 	if a.ignored {
 		source.shared = true
+		d.quiet = append(d.quiet, source.span())
 		return
 	}
 	d.image(source)
 }
 
-// expand returns the ARG default that a word stands for, or the word itself. A
-// default that is only part of the word cannot take a digest.
+// expand returns the ARG default that a word stands for, or the word itself.
 func (d *dockerfile) expand(a *argument) *argument {
 	if match := wholeVariable.FindStringSubmatch(a.text); match != nil {
 		if def := d.args[match[1]+match[2]]; def != nil {
@@ -127,21 +145,75 @@ func (d *dockerfile) expand(a *argument) *argument {
 		}
 	}
 	for _, match := range variable.FindAllStringSubmatch(a.text, -1) {
-		if def := d.args[match[1]]; def != nil {
-			def.shared = true
+		if def := d.args[match[1]+match[2]]; def != nil {
+			d.usePart(def)
 		}
 	}
 	return a
 }
 
+// usePart notes that a default is only a part of some word. It can then take a digest only as a tag.
+func (d *dockerfile) usePart(def *argument) {
+	def.parts++
+	d.defaults = append(d.defaults, def)
+}
+
 func (d *dockerfile) image(a *argument) {
-	if a.ignored || a.found || d.stages[strings.ToLower(a.text)] {
+	v, prefix := a.value, ""
+	if a.name == "--mount" {
+		match := mountSource.FindStringSubmatch(a.text)
+		prefix, v.text = match[1], match[0]
+	}
+	name := v.text[len(prefix):]
+	if a.ignored || a.found || d.stages[strings.ToLower(name)] || strings.Trim(name, "0123456789") == "" {
 		return
 	}
 	a.found = true
-	if s := wholeSite(&a.value, "", wholeRules{bareIsLatest: true}); s != nil {
+	if a.name != "--mount" && a.name != "--from" && strings.Contains(name, "$") && d.composed(a) {
+		return
+	}
+	if s := wholeSite(&v, prefix, wholeRules{bareIsLatest: true}); s != nil {
+		s.whole = &a.value
+		s.suffix += a.text[len(v.text):]
 		d.sites = append(d.sites, s)
 	}
+}
+
+// composed reads an image that is put together from ARGs. It reports false if one has no default.
+func (d *dockerfile) composed(a *argument) bool {
+	complete := true
+	expanded := variable.ReplaceAllStringFunc(a.text[:min(len(a.text), maxReference)], func(use string) string {
+		match := variable.FindStringSubmatch(use)
+		def := d.args[match[1]+match[2]]
+		if def == nil || len(def.text) > maxReference {
+			complete = false
+			return ""
+		}
+		return def.text
+	})
+	ref, ok := parseRef(expanded)
+	if !complete || !ok || ref.Tag == "" {
+		return complete
+	}
+	_, last, _ := strings.Cut(a.text[strings.LastIndexByte(a.text, '/')+1:], ":")
+	match := wholeVariable.FindStringSubmatch(last)
+	if match == nil {
+		d.mentions = append(d.mentions, sighting{a.offset(), ref})
+		return true
+	}
+	def := d.args[match[1]+match[2]]
+	if def == nil || def.ignored {
+		return true
+	}
+	if def.tags > 0 && def.tagOf != ref.Repository {
+		def.shared = true
+	}
+	if def.tags == 0 || def.tagOf != ref.Repository {
+		d.sites = append(d.sites, &site{Place: Place{Ref: ref}, tag: &def.value})
+	}
+	def.tags++
+	def.tagOf = ref.Repository
+	return true
 }
 
 // instructionSource locates an instruction's words, which the parser does not.
@@ -159,6 +231,10 @@ func (d *dockerfile) source(n *parser.Node) *instructionSource {
 	s.ignored = first > 0 && isComment(d.lines[first-1].text) && ignoreMarker.MatchString(d.lines[first-1].text)
 	switch strings.ToLower(n.Value) {
 	case "from", "arg", "copy", "onbuild":
+	case "run":
+		if len(n.Flags) == 0 {
+			return s
+		}
 	default:
 		return s
 	}

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,10 +23,12 @@ type draftKey struct {
 
 func (w *walker) draft(d *draft) {
 	key := draftKey{d.wholeNode, d.tagNode, d.digestNode, d.Ref.Repository}
-	if !w.seen[key] {
-		w.seen[key] = true
-		w.drafts = append(w.drafts, d)
+	if twin := w.seen[key]; twin != nil {
+		twin.join(d.site)
+		return
 	}
+	w.seen[key] = d.site
+	w.drafts = append(w.drafts, d)
 }
 
 // freeze keeps every value below n as it is, whichever alias leads to it.
@@ -35,6 +38,30 @@ func freeze(n *node) {
 	for _, child := range n.children {
 		freeze(child)
 	}
+}
+
+// leave freezes the values below n, and keeps quiet about the images that they name.
+func (w *walker) leave(n *node) {
+	n = n.resolve()
+	n.shared = true
+	w.silence(n)
+	for _, child := range n.children {
+		w.leave(child)
+	}
+}
+
+// silence keeps a scalar from being pointed to as a mention.
+func (w *walker) silence(n *node) {
+	if n.silent || !strings.Contains(n.text, ":") {
+		return
+	}
+	n.silent = true
+	if n.block == nil {
+		w.quiet = append(w.quiet, n.span())
+		return
+	}
+	in := newScope(w.scope, n.block.body, w.text, n.block.source)
+	w.quiet = append(w.quiet, span{in.inFile(0), in.after(len(n.block.body))})
 }
 
 // settle turns a document's drafts into sites, one for each set of values.
@@ -54,8 +81,9 @@ func (w *walker) settle() []*site {
 		if twin := first[key]; twin == nil {
 			first[key] = d.site
 			sites = append(sites, d.site)
-		} else if twin.Policy == "" {
-			twin.Policy = d.Policy
+		} else {
+			twin.Policy = cmp.Or(twin.Policy, d.Policy)
+			twin.join(d.site)
 		}
 	}
 	uses.markShared()

@@ -28,7 +28,7 @@ var everydayForms = []form{
 	{name: "kind comes last", text: "spec: {image: APP:dev}\nkind: ImageTrack\n---\nspec:\n  image: APP:dev«@NEW»\nkind: Prometheus\n"},
 	{name: "SOPS comes first", path: "A.ENC.JSON", text: `{"sops": {"mac": "x"}, "image": "APP:dev"}`, skipped: []string{"SOPS"}},
 	{name: "custom tags", path: "compose.override.yaml", text: "services:\n  a:\n    ports: !reset []\n    image: APP«:latest@NEW»\n" +
-		"  b: !override\n    image: APP:dev«@NEW»\n  c: {image: '${IMAGE:-APP:dev}'}\n"},
+		"  b: !override\n    image: APP:dev«@NEW»\n  c: {image: '${IMAGE:-APP:dev«@NEW»}'}\n"},
 	{name: "GitLab job", path: ".gitlab-ci.yml", text: "a:\n  image: APP:dev«@NEW»\n  script: !reference [.b, script]\n"},
 	{name: "workflow with expressions", path: ".github/workflows/CI.YAML", text: "on: [push]\njobs:\n  a:\n    if: ${{ x }}\n" +
 		"    container: {image: APP:dev«@NEW»}\n    steps:\n    - {uses: 'docker://APP:dev«@NEW»'}\n    - uses: docker://APP\n"},
@@ -38,7 +38,7 @@ var everydayForms = []form{
 	{name: "indented document", text: "    a: 1\n    image: APP:dev«@NEW»\n"},
 	{name: "spaces before the end", text: "image: APP:dev«@NEW»   \nb:\n  repository: APP\n  tag: dev\n  digest:« NEW»   \n"},
 	{name: "JSON lines", path: "a.json", text: "{\"image\": \"APP:dev«@NEW»\"}\n{\"image\": \"APP:dev«@NEW»\"}\n"},
-	{name: "JSON with a trailing comma", path: "a.json", text: `{"image": "APP:dev",}`, skipped: []string{"not valid JSON"}},
+	{name: "JSON with a trailing comma", path: "a.json", text: `{"a": [1, /* , */ ], "b": ",}", "image": "APP:dev«@NEW»",}`},
 	{name: "JSON in any order", path: "Pod.Json", text: `{"env":[{"value":"APP:dev«@NEW»","name":"IMAGE"},{"name":"IMAGE","value":null}],` +
 		`"containers":[null,{"image":"APP«:latest@NEW»"}]}`},
 	{name: "control characters", text: "# \x1b[1m\nimage: APP:dev\n", skipped: []string{"control characters"}},

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"imagetrack.dev/imagetrack/internal/helmvalues"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
@@ -18,6 +19,15 @@ type findings struct {
 	// outline is everything that the parser read, in order. An edit must change
 	// the entries of the edited values and no others.
 	outline []string
+	// mentions are references that only the finder can make out, and quiet is where none is to be sought.
+	mentions []sighting
+	quiet    []span
+	// settings have offsets for lines until they are indexed.
+	settings []*helmvalues.Setting
+	releases []*helmvalues.Release
+	targets  map[string]string
+	// builds are the compose services that are built.
+	builds []string
 }
 
 // file is a file that has been read.
@@ -30,45 +40,80 @@ type file struct {
 }
 
 func read(path string, data []byte) file {
-	format, known := formatOf(path)
-	if !known || isBinary(data) {
+	format, editable := formatOf(path)
+	if !editable && !Searches(path) || isBinary(data) {
 		return file{}
 	}
 	if len(data) > MaxFileSize {
-		return file{index: Index{tooLarge: true}}
+		return file{index: Index{tooLarge: editable}}
 	}
 	f := file{text: textOf(data)}
+	if !editable {
+		f.index.mentions = mentionsIn(f.text, findings{}, mentionElsewhere)
+		return f
+	}
 	found, err := format.finder.find(hideInnerBOMs(f.text))
 	if err != nil {
-		f.index = Index{unreadable: true, left: mentions(f.text, "the file is left alone: "+plaintext.Line(err.Error(), 240))}
+		f.index = Index{unreadable: true, left: guesses(f.text, "the file is left alone: "+plaintext.Line(err.Error(), 240))}
 		return f
 	}
 	f.outline = found.outline
-	f.add(found.sites)
+	f.addSites(found.sites)
+	f.addFacts(found)
+	f.index.mentions = mentionsIn(f.text, found, format.mention())
 	return f
 }
 
-func (f *file) add(sites []*site) {
-	slices.SortStableFunc(sites, func(a, b *site) int { return a.receiver().offset() - b.receiver().offset() })
+// outlineOf reads a file only as far as confirming an edit needs.
+func outlineOf(path string, data []byte) []string {
+	format, _ := formatOf(path)
+	found, err := format.finder.find(hideInnerBOMs(textOf(data)))
+	if err != nil || len(data) > MaxFileSize {
+		return nil
+	}
+	return found.outline
+}
+
+func (f *file) addSites(sites []*site) {
+	slices.SortStableFunc(sites, func(a, b *site) int { return a.reported().offset() - b.reported().offset() })
 	lines := lineCounter{text: f.text}
+	f.index.Places = slices.Grow(f.index.Places, len(sites))
 	for _, s := range sites {
-		s.Line = lines.at(s.receiver().offset())
+		s.Line = lines.at(s.reported().offset())
 		s.Policy = strings.Clone(s.Policy)
 		s.Ref = detach(s.Ref)
 		s.digestOnly = s.whole == nil && s.tag == nil
 		if s.tag != nil {
 			s.fixedTag = s.tag.obstacle()
 		}
+		s.completeContext()
+		f.index.contextual = f.index.contextual || s.context != nil
 		if problem := s.obstacle(); problem != "" {
 			f.index.left = append(f.index.left, leftAlone{Place: s.Place, message: problem})
 			continue
 		}
+		s.site = len(f.sites)
 		f.sites = append(f.sites, s)
-		if s.tagOnly {
+		switch {
+		case s.unnamed:
+			f.index.unnamed = append(f.index.unnamed, s.Place)
+		case s.tagOnly:
 			f.index.tags = append(f.index.tags, s.Place)
-		} else {
+		default:
 			f.index.Places = append(f.index.Places, s.Place)
 		}
+	}
+}
+
+func (f *file) addFacts(found findings) {
+	slices.SortStableFunc(found.settings, func(a, b *helmvalues.Setting) int { return a.Line - b.Line })
+	lines := lineCounter{text: f.text}
+	f.index.facts = helmvalues.Facts{Releases: found.releases, Targets: found.targets}
+	f.index.builds = found.builds
+	for _, s := range found.settings {
+		s.Line = lines.at(s.Line)
+		f.index.facts.Settings = append(f.index.facts.Settings, *s)
+		f.index.contextual = f.index.contextual || s.Name != ""
 	}
 }
 

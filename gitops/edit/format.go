@@ -11,11 +11,36 @@ type format struct {
 	finder finder
 }
 
+// mention is the advice for a mention in a file of this format.
+func (f format) mention() string {
+	if strings.HasPrefix(f.name, "json") || f.name == "dockerfile" {
+		return mentionElsewhere
+	}
+	return mentionInYAML
+}
+
 // Handles reports whether a file with this slash-separated path can hold references.
 func Handles(path string) bool {
 	_, known := formatOf(path)
 	return known
 }
+
+// Searches reports whether a file can hold references or mentions.
+func Searches(file string) bool {
+	base := strings.ToLower(path.Base(file))
+	return Handles(file) || slices.Contains(searchedNames, base) || slices.Contains(searchedSuffixes, path.Ext(base)) ||
+		strings.HasPrefix(base, ".env.")
+}
+
+// The files that configure or start containers in a language that is not edited.
+var (
+	searchedNames    = strings.Fields("makefile gnumakefile justfile tiltfile jenkinsfile earthfile vagrantfile build.bazel module.bazel")
+	searchedSuffixes = strings.Fields(".tf .tfvars .tofu .hcl .nomad .bicep .jsonnet .libsonnet .cue .dhall .pkl .k .nix .star .bzl " +
+		".sh .bash .ps1 .mk .groovy .gradle .env .toml .ini .conf .properties .service .container .json5")
+)
+
+// generatorSuffixes end the names of templates, after the suffix of what they make.
+var generatorSuffixes = strings.Fields(".gotmpl .tmpl .template .j2 .jinja .jinja2 .erb .tftpl .in .envsubst .mustache .hbs .tpl")
 
 // Format names the way in which a path is scanned. It is empty unless Handles(path).
 func Format(path string) string {
@@ -26,7 +51,19 @@ func Format(path string) string {
 func formatOf(file string) (format, bool) {
 	lower := strings.ToLower(file)
 	base := path.Base(lower)
-	switch ext := path.Ext(base); {
+	ext := path.Ext(base)
+	made := ""
+	if slices.Contains(generatorSuffixes, ext) {
+		made = path.Ext(strings.TrimSuffix(base, ext))
+	}
+	switch {
+	case made == ".json":
+		return format{"json-generator", generatorFinder{treeFinder{json: true}}}, true
+	case made == ".yaml" || made == ".yml" || ext == ".gotmpl" && !isDockerfile(path.Base(file)):
+		if strings.Contains(base, "values") {
+			return format{"values-generator", generatorFinder{treeFinder{values: true}}}, true
+		}
+		return format{"generator", generatorFinder{}}, true
 	case ext == ".json":
 		return format{"json", treeFinder{json: true}}, true
 	case ext == ".tpl" && !isDockerfile(path.Base(file)):

@@ -212,7 +212,8 @@ var dockerfileForms = []form{
 	{name: "unterminated heredoc", path: "Dockerfile", text: "FROM APP:dev\nRUN <<EOF\n", skipped: []string{"not a valid Dockerfile"}},
 }
 
-var allForms = [][]form{spellings, splitForms, sharedValues, markedForms, embeddedForms, templateForms, dockerfileForms, everydayForms}
+var allForms = [][]form{spellings, splitForms, sharedValues, markedForms, embeddedForms, templateForms, dockerfileForms, everydayForms,
+	outputForms, overrideForms, keyForms, generatorForms, argumentForms}
 
 func TestEachFormIsPinnedOrReported(t *testing.T) {
 	for _, forms := range allForms {

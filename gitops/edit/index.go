@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 
+	"imagetrack.dev/imagetrack/internal/helmvalues"
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
@@ -38,8 +39,15 @@ type Index struct {
 	tags     []Place
 	left     []leftAlone
 	tooLarge bool
-	// unreadable is set if left holds the mentions in a file that does not parse.
+	// unreadable is set if left holds what is named in a file that does not parse.
 	unreadable bool
+	mentions   []Mention
+
+	// contextual is set if a Tree may have more to say. It alone can name the unnamed.
+	contextual bool
+	unnamed    []Place
+	facts      helmvalues.Facts
+	builds     []string
 }
 
 // Place is one reference in a file.
@@ -56,6 +64,21 @@ type Place struct {
 	fixedTag string
 	// digestOnly is set when no value holds a tag.
 	digestOnly bool
+	// site is its index among the sites of the file.
+	site int
+	// context is nil if no other file bears on the place.
+	context *context
+}
+
+// Mention is a reference in a form that is not edited, such as an argument of a command.
+type Mention struct {
+	// Path is empty for the file that was scanned.
+	Path string
+	// Line is counted from 1.
+	Line int
+	Ref  image.Ref
+	// Message says how it could be pinned.
+	Message string
 }
 
 // Skip is a place, or a whole file, that was left alone.
@@ -115,7 +138,7 @@ func Scan(path string, data []byte) Index { return read(path, data).index }
 // claims. Unlike Places, this covers values that hold only the tag.
 func (ix Index) Outdated(t Target) bool {
 	return t.Digest != "" && (slices.ContainsFunc(ix.Places, func(p Place) bool {
-		return t.Claims(p) && (p.Ref.Digest != t.Digest || p.Ref.Tag != t.Tag && !p.digestOnly)
+		return t.Claims(p) && (p.Ref.Digest != t.Digest || p.Ref.Tag != t.Tag && !p.digestOnly || p.context.misspelt())
 	}) || slices.ContainsFunc(ix.tags, func(p Place) bool { return t.Claims(p) && p.Ref.Tag != t.Tag }))
 }
 
@@ -129,6 +152,20 @@ func (ix Index) Skipped(t Target) []Skip {
 	}
 	return sortSkips(skips)
 }
+
+// Mentions lists the target's references that stand in a form that is not edited.
+func (ix Index) Mentions(t Target) []Mention {
+	var found []Mention
+	for _, m := range ix.mentions {
+		if t.owns(Place{Ref: m.Ref}) {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// DependsOnTree reports whether other files can change what a Tree's review makes of the index.
+func (ix Index) DependsOnTree() bool { return ix.contextual }
 
 // AllSkipped lists what is left alone, for any image.
 func (ix Index) AllSkipped() []Skip {
@@ -184,6 +221,9 @@ func distinct[T comparable](ix Index, of func(Place) T) []T {
 	}
 	for _, l := range ix.left {
 		add(l.Place)
+	}
+	for _, m := range ix.mentions {
+		add(Place{Ref: m.Ref})
 	}
 	return list
 }

@@ -82,14 +82,27 @@ func (p *jsonParser) collection(n *node, open json.Delim, depth int) error {
 	return err
 }
 
-// blankComments turns the comments that files such as devcontainer.json allow into spaces.
-func blankComments(text string) string {
+// asPlainJSON turns the comments and the trailing commas that files such as devcontainer.json allow into spaces.
+func asPlainJSON(text string) string {
 	var blanked []byte
+	blank := func(start, end int) {
+		if blanked == nil {
+			blanked = []byte(text)
+		}
+		fill(blanked[start:end], ' ')
+	}
+	comma := -1
 	for i := 0; i < len(text); i++ {
 		length := 0
 		switch rest := text[i:]; {
+		case rest[0] <= ' ':
+		case rest[0] == ',':
+			comma = i
 		case rest[0] == '"':
-			i = closingQuote(text, i)
+			i, comma = closingQuote(text, i), -1
+		case comma >= 0 && (rest[0] == '}' || rest[0] == ']'):
+			blank(comma, comma+1)
+			comma = -1
 		case strings.HasPrefix(rest, "//"):
 			if length = strings.IndexAny(rest, "\r\n"); length < 0 {
 				length = len(rest)
@@ -98,15 +111,13 @@ func blankComments(text string) string {
 			if length = strings.Index(rest[2:], "*/") + 4; length < 4 {
 				return text
 			}
+		default:
+			comma = -1
 		}
-		if length == 0 {
-			continue
+		if length > 0 {
+			blank(i, i+length)
+			i += length - 1
 		}
-		if blanked == nil {
-			blanked = []byte(text)
-		}
-		fill(blanked[i:i+length], ' ')
-		i += length - 1
 	}
 	if blanked == nil {
 		return text

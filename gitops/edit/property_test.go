@@ -102,7 +102,7 @@ func TestDamagedFilesKeepTheInvariants(t *testing.T) {
 }
 
 func FuzzApply(f *testing.F) {
-	paths := []string{"a.yaml", "a.json", "templates/a.yaml", "a.tpl", "Dockerfile", "values.yaml"}
+	paths := []string{"a.yaml", "a.json", "templates/a.yaml", "a.tpl", "Dockerfile", "values.yaml", "a.yaml.j2", "a.tf"}
 	for _, s := range everySample(f) {
 		if i := slices.IndexFunc(paths, func(p string) bool { return edit.Format(p) == edit.Format(s.path) }); i >= 0 && len(s.in) < 2000 {
 			f.Add(uint8(i), s.in)

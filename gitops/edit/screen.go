@@ -40,6 +40,10 @@ func (s Screen) Admits(data []byte) bool {
 			}
 		}
 	}
+	// A release's parameters may set a tag whose image only the chart names.
+	if bytes.Contains(data, []byte("parameters")) && bytes.Contains(data, []byte("helm")) {
+		return true
+	}
 	start := 0
 	for i, c := range data {
 		if inSegment(c) {

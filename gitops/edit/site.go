@@ -1,6 +1,8 @@
 package edit
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"imagetrack.dev/imagetrack/internal/image"
@@ -23,12 +25,18 @@ const (
 type site struct {
 	Place
 	whole, name, tag, digest *value
-	// prefix precedes the reference in whole.
-	prefix string
+	// prefix and suffix stand around the reference in whole.
+	prefix, suffix string
+	// nameInPrefix is set when whole has only the tag between them.
+	nameInPrefix bool
+	// spares are empty keys that a chart may take a digest from, by name.
+	spares map[string]*value
 	// bareHex is set when digest holds no algorithm.
 	bareHex bool
 	// tagOnly is set when the site takes no digest.
 	tagOnly bool
+	// unnamed is set when only other values can say whose tag it is.
+	unnamed bool
 	problem string
 }
 
@@ -42,6 +50,14 @@ func (s *site) receiver() *value {
 	default:
 		return s.tag
 	}
+}
+
+// reported is the value whose line stands for the site.
+func (s *site) reported() *value {
+	if s.problem == problemEmptyTag {
+		return s.tag
+	}
+	return s.receiver()
 }
 
 func (s *site) obstacle() string {
@@ -60,7 +76,7 @@ type write struct {
 // pin returns the reference that t makes of the site, and the writes that spell it.
 func (s *site) pin(t Target) (image.Ref, []write) {
 	ref := s.Ref.With(t.Tag, t.Digest)
-	if ref.Repository != t.Repository && (s.whole != nil || s.name != nil) {
+	if ref.Repository != t.Repository && (s.whole != nil && !s.nameInPrefix || s.name != nil) {
 		// Only a Flux marker claims across repositories, and it sets the name too.
 		ref.Name, ref.Repository = t.Repository.String(), t.Repository
 	}
@@ -73,7 +89,9 @@ func (s *site) pin(t Target) (image.Ref, []write) {
 			writes = append(writes, write{v, text})
 		}
 	}
-	set(s.whole, s.prefix+ref.String())
+	if s.whole != nil {
+		set(s.whole, s.prefix+s.spell(ref)+s.suffix)
+	}
 	if ref.Repository != s.Ref.Repository {
 		set(s.name, ref.Name)
 	}
@@ -92,6 +110,13 @@ func (s *site) pin(t Target) (image.Ref, []write) {
 	return ref, writes
 }
 
+func (s *site) spell(ref image.Ref) string {
+	if s.nameInPrefix {
+		return ref.Tag + "@" + string(ref.Digest)
+	}
+	return ref.String()
+}
+
 // wholeRules says how far a value is trusted to be a reference.
 type wholeRules struct {
 	// bareIsLatest is set where a name without a tag is certain to be run as it stands.
@@ -103,6 +128,9 @@ type wholeRules struct {
 func wholeSite(v *value, prefix string, rules wholeRules) *site {
 	text := strings.TrimPrefix(v.text, prefix)
 	s := &site{whole: v, prefix: prefix}
+	if strings.HasSuffix(text, "}") {
+		text = s.unwrap(text)
+	}
 	if rules.marker.part == partWhole {
 		s.Policy = rules.marker.policy
 	}
@@ -122,6 +150,21 @@ func wholeSite(v *value, prefix string, rules wholeRules) *site {
 		return nil
 	}
 	return s
+}
+
+// variableDefault captures any name before a variable, its opening as in ${IMAGE:-, its default, and its closing.
+var variableDefault = regexp.MustCompile(`^([^${}]+:)?((?:\$\{\w+:?[-=])+)([^${}]+)(\}+)$`)
+
+// unwrap returns the reference that a text has while its variable is not set.
+func (s *site) unwrap(text string) string {
+	match := variableDefault.FindStringSubmatch(text)
+	if match == nil {
+		return text
+	}
+	name, opening, fallback, closing := match[1], match[2], match[3], match[4]
+	s.prefix += name + opening
+	s.suffix, s.nameInPrefix = closing, name != ""
+	return name + fallback
 }
 
 func parseRef(text string) (image.Ref, bool) {
@@ -144,7 +187,29 @@ func detach(ref image.Ref) image.Ref {
 }
 
 func isImageKey(key string) bool {
-	return key == "image" || key == "imageName" || key == "imageRef" || strings.HasSuffix(key, "Image")
+	if !strings.Contains(key, "mage") {
+		return false
+	}
+	if stem, found := cutWord(key, "Image"); found {
+		// These name what a build pushes.
+		return !slices.Contains([]string{"output", "dest", "destination"}, stem)
+	}
+	return slices.Contains([]string{"image", "imageName", "imageRef", "image_name", "image_ref", "image-name", "image-ref"}, key)
+}
+
+// cutWord removes the last word from a key in camel, snake or kebab case. The word starts with a capital.
+func cutWord(key, word string) (stem string, found bool) {
+	cut := len(key) - len(word)
+	switch {
+	case cut < 0 || key[cut+1:] != word[1:]:
+		return "", false
+	case key[cut] == word[0]:
+		return key[:cut], true
+	case cut > 1 && (key[cut-1] == '_' || key[cut-1] == '-') && key[cut] == word[0]+'a'-'A':
+		return key[:cut-1], true
+	default:
+		return "", false
+	}
 }
 
 func isContainersKey(key string) bool {
@@ -160,6 +225,8 @@ func isProtected(apiVersion, kind string) bool {
 		return true
 	case "ImageRepository", "ImagePolicy", "ImageUpdateAutomation":
 		return group == "" || group == "image.toolkit.fluxcd.io"
+	case "ImageUpdater":
+		return group == "" || group == "argocd-image-updater.argoproj.io"
 	default:
 		return false
 	}

@@ -16,15 +16,30 @@ func isPartKey(key string) bool {
 	return isTagKey(key) || slices.Contains([]string{"registry", "repository", "name", "newName", "digest", "sha"}, key)
 }
 
-// split drafts the reference that Helm values or a kustomize image spread over a
+// splits drafts the references that Helm values or a kustomize image spread over a
 // mapping's keys. It returns the values that it accounts for.
-func (w *walker) split(mapping *node, es entries, at position) []*node {
+func (w *walker) splits(mapping *node, es entries, at position) map[*node]bool {
+	var parts map[*node]bool
+	for stem, group := range w.groups(es, at.role) {
+		for _, part := range w.split(mapping, stem, group, at) {
+			if parts == nil {
+				parts = map[*node]bool{}
+			}
+			parts[part] = true
+		}
+	}
+	return parts
+}
+
+// split drafts one group of keys.
+func (w *walker) split(mapping *node, stem string, es entries, at position) []*node {
 	tag, digest := cmp.Or(es.get("newTag"), es.get("tag")), digestEntry(es)
 	var name string
 	var nameEntries []entry
 	if tag.name() != "newTag" {
 		name, nameEntries = helmName(es)
 	}
+	setting := w.setting(stem, es, name, nameEntries)
 	if at.role == inImages && tag.name() != "tag" && name == "" {
 		name, nameEntries = kustomizeName(es)
 	}
@@ -42,7 +57,9 @@ func (w *walker) split(mapping *node, es entries, at position) []*node {
 	if !named {
 		d.Ref = image.Ref{}
 	}
-	if ignored || !named && d.Policy == "" || tag.value == nil && d.Policy == "" && digest.value.scalar() == "" {
+	d.context = w.contextOfParts(d.site, setting, es, m)
+	d.unnamed = !named && name == "" && d.Policy == "" && setting != nil && setting.Parameter
+	if ignored || !named && d.Policy == "" && !d.unnamed || tag.value == nil && d.Policy == "" && digest.value.scalar() == "" {
 		// These values serve an image that is not ours to edit, unless they only wait to be merged.
 		for _, e := range []entry{tag, digest} {
 			if e.value != nil && (ignored || e.merged && !mapping.anchored || name != "") {
@@ -54,7 +71,9 @@ func (w *walker) split(mapping *node, es entries, at position) []*node {
 	parts := []*node{tag.value, digest.value}
 	for _, e := range nameEntries {
 		if named {
-			parts, d.nameNodes = append(parts, e.value), append(d.nameNodes, e.value)
+			parts = append(parts, e.value)
+			d.nameNodes = append(d.nameNodes, e.value)
+			w.silence(e.value.resolve())
 		}
 	}
 	w.addMarkedName(d, es)
@@ -76,7 +95,8 @@ func helmName(es entries) (string, []entry) {
 			// Beside repository, image is the name's last segment or the whole name.
 			if _, err := image.ParseRepository(text); err != nil {
 				continue
-			} else if strings.Contains(text, "/") || strings.Contains(parts[n-1], "://") {
+			} else if strings.Contains(text, "/") && (!isHost(parts[n-1]) || isHost(strings.Split(text, "/")[0])) ||
+				strings.Contains(parts[n-1], "://") {
 				parts, used = parts[:n-1], used[:n-1]
 			}
 		}
@@ -87,6 +107,8 @@ func helmName(es entries) (string, []entry) {
 	}
 	return strings.Join(parts, "/"), used
 }
+
+func isHost(name string) bool { return strings.Contains(name, ".") && !strings.Contains(name, "/") }
 
 func kustomizeName(es entries) (string, []entry) {
 	name := cmp.Or(es.text("newName"), es.text("name"))
@@ -100,9 +122,13 @@ func kustomizeName(es entries) (string, []entry) {
 // digestEntry returns the key that takes the digest. A sha key counts only once
 // it holds one, since it may as well be meant for a commit.
 func digestEntry(es entries) entry {
-	digest, sha := es.get("digest"), es.get("sha")
-	if held, _ := parseDigest(sha.value.scalar()); held != "" && digest.value == nil {
-		return sha
+	digest := es.get("digest")
+	for _, e := range es {
+		if digest.value == nil && slices.Contains(digestKeys, e.name()) {
+			if held, _ := parseDigest(e.value.scalar()); held != "" {
+				return e
+			}
+		}
 	}
 	if !digest.value.isScalar() {
 		return entry{}
@@ -130,14 +156,14 @@ func isMarkedTag(e entry, m marker) bool {
 }
 
 // markedParts drafts the tags and digests that only a marker identifies.
-func (w *walker) markedParts(es entries, taken []*node, r role) {
+func (w *walker) markedParts(es entries, taken map[*node]bool, r role) {
 	if len(w.markers.lines) == 0 {
 		return
 	}
 	variable := strings.ToLower(es.text("name"))
 	for _, e := range es {
 		m := w.marker(e)
-		if m.ignore || !e.value.isScalar() || slices.Contains(taken, e.value) {
+		if m.ignore || !e.value.isScalar() || taken[e.value] {
 			continue
 		}
 		d := &draft{site: &site{Place: Place{Ref: m.repository, Policy: m.policy}}}
@@ -145,7 +171,7 @@ func (w *walker) markedParts(es entries, taken []*node, r role) {
 		case isMarkedTag(e, m) && (e.value.aliases == 0 || m.repository.Name != "" || r == inLabels):
 			d.tagNode = e.value
 			// Flux users also mark version labels and chart versions, which a digest would break.
-			key := strings.ToLower(e.name())
+			key := strings.ToLower(e.written())
 			if key == "value" {
 				key = variable
 			}

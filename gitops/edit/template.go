@@ -32,6 +32,43 @@ func looksTemplated(text string, inChart bool) bool {
 	return strings.Contains(text, "{{") && unquotedAction.MatchString(text)
 }
 
+// statement matches the tags of Jinja, ERB and Terraform's templates that are not written in double braces.
+var statement = regexp.MustCompile(`\{%.*?%\}|\{#.*?#\}|<%.*?%>|%\{.*?\}`)
+
+// generatorFinder reads a template that makes a YAML or JSON file. What is left when its actions are
+// hidden mostly parses, and then every form is found.
+type generatorFinder struct{ tree treeFinder }
+
+func (f generatorFinder) find(text string) (findings, error) {
+	masked, err := maskActions(text)
+	if err != nil {
+		return f.tree.find(text)
+	}
+	hidden := []byte(statement.ReplaceAllStringFunc(masked, func(tag string) string {
+		if strings.HasPrefix(tag, "{#") || strings.HasPrefix(strings.TrimLeft(tag, "{<%-~ "), "end") {
+			return strings.Repeat(" ", len(tag))
+		}
+		return strings.Repeat(action, len(tag))
+	}))
+	masked = string(hidden)
+	for start, line := range lines(masked) {
+		with := byte('^')
+		if strings.Trim(line, " \t"+action) == "" {
+			with = ' '
+		}
+		for i := range len(line) {
+			if line[i] == action[0] {
+				hidden[start+i] = with
+			}
+		}
+	}
+	found, err := f.tree.find(string(hidden))
+	if err != nil && !isLimit(err) {
+		return templateFinder{}.find(masked)
+	}
+	return found, err
+}
+
 // templateFinder reads the literal image lines of a Helm template.
 type templateFinder struct{}
 
@@ -84,7 +121,11 @@ func (t *template) leave(column int) {
 
 func (t *template) closeObject(k *templateKey) {
 	if isProtected(k.apiVersion, k.kind) {
-		t.sites = t.sites[:min(k.firstSite, len(t.sites))]
+		kept := min(k.firstSite, len(t.sites))
+		for _, s := range t.sites[kept:] {
+			t.quiet = append(t.quiet, s.whole.span())
+		}
+		t.sites = t.sites[:kept]
 	}
 	k.firstSite, k.apiVersion, k.kind = len(t.sites), "", ""
 }
@@ -149,7 +190,8 @@ func (t *template) keyLine(line, indent, key, rest string) []literal {
 }
 
 func (t *template) add(l literal, v *value) {
-	if m := l.marker; !m.ignore && (isImageKey(l.key) || m.pin || m.part == partWhole) {
+	recognised := isImageKey(l.key) || l.key == "reference" && l.parent == "image"
+	if m := l.marker; !m.ignore && (recognised || m.pin || m.part == partWhole) {
 		if s := wholeSite(v, m.prefixIn(v.text), wholeRules{l.key == "image" && isContainersKey(l.parent), m}); s != nil {
 			t.sites = append(t.sites, s)
 		}

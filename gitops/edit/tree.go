@@ -1,203 +1,208 @@
 package edit
 
 import (
-	"errors"
+	"bytes"
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"sync"
+
+	"imagetrack.dev/imagetrack/internal/helmvalues"
+	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
-// Limits, far above those of real files, that keep time and memory linear.
-const (
-	maxDepth = 1000
-	// maxExpansion is how many values all the aliases of a file may stand for.
-	maxExpansion = 1_000_000
-	// maxEmbedding is how deep block scalars that hold YAML may nest.
-	maxEmbedding = 16
-)
-
-type limitError string
-
-func (e limitError) Error() string { return string(e) }
-
-func isLimit(err error) bool {
-	_, is := errors.AsType[limitError](err)
-	return is
+// Files are the files of a repository, by slash-separated path from its root.
+type Files interface {
+	// Paths lists at least those that Handles accepts.
+	Paths() []string
+	// Read fails with fs.ErrNotExist for a file that is not there, or is larger than MaxFileSize.
+	Read(path string) ([]byte, error)
 }
 
-func beyond(format string, limit int) error {
-	return limitError(fmt.Sprintf(format, limit) + ", or leave it out of the paths")
+// Tree edits a file with regard to the others in its repository: the templates of its chart, and the
+// values files and patches that are layered over it. It reads those only when a file needs them, and
+// again only after Changed. It is safe for concurrent use.
+type Tree struct {
+	mutex sync.Mutex
+	files Files
+	helm  *helmvalues.Repository
+	// builds has the services that each compose file builds.
+	builds map[string][]string
 }
 
-var errTooDeep = beyond("it nests deeper than %d levels; flatten it", maxDepth)
-
-type nodeKind uint8
-
-const (
-	scalarNode nodeKind = iota
-	mappingNode
-	sequenceNode
-	aliasNode
-)
-
-// node is a part of a YAML or JSON document. Only a scalar's value has a text.
-type node struct {
-	value
-	// children are a sequence's items, or a mapping's keys and values in turn.
-	children []*node
-	// target is the node that an alias stands for.
-	target *node
-	// block is set for a block scalar.
-	block *block
-	// aliases counts the aliases of this node.
-	aliases int32
-	kind    nodeKind
-	// flow is set inside brackets or braces, where a line holds many values.
-	flow     bool
-	anchored bool
-	merge    bool
+// NewTree returns a tree that has read nothing yet.
+func NewTree(files Files) *Tree {
+	return &Tree{files: files, helm: helmvalues.NewRepository(files, factsOf), builds: map[string][]string{}}
 }
 
-// block is the content of a block scalar.
-type block struct {
-	body string
-	// header and source are the offsets of the indicator and of the end of its line.
-	header, source int
-	searched       bool
-}
+// factHints are words of which a file that bears on Helm values has at least one.
+var factHints = []string{"tag", "Tag", "version:", "repository", "chart", "helm", "patches"}
 
-func (n *node) resolve() *node {
-	if n != nil && n.kind == aliasNode {
-		return n.target
+func factsOf(file string, data []byte) helmvalues.Facts {
+	text := plaintext.Decode(data)
+	if slices.ContainsFunc(factHints, func(hint string) bool { return bytes.Contains(text, []byte(hint)) }) {
+		return Scan(file, data).facts
 	}
-	return n
+	return helmvalues.Facts{}
 }
 
-// scalar returns the text of a scalar or an alias of one, and nothing for any other node.
-func (n *node) scalar() string {
-	if n == nil {
-		return ""
-	}
-	return n.resolve().text
+// Changed says that a file was added, changed or removed. Earlier reviews may then be out of date.
+func (t *Tree) Changed(path string, exists bool) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.helm.Changed(path, exists)
+	delete(t.builds, path)
 }
 
-func (n *node) isScalar() bool { return n != nil && n.resolve().kind == scalarNode }
-
-// entry is a value with its key, which is nil in a sequence.
-type entry struct {
-	key, value *node
-	// merged is set if the entry came through a merge key.
-	merged bool
+// Apply is the package's Apply after a Review. It fails only if another file cannot be read.
+func (t *Tree) Apply(path string, data []byte, targets []Target) (Result, error) {
+	f := read(path, data)
+	index, err := t.Review(path, f.index)
+	if err != nil {
+		return Result{}, err
+	}
+	f.index = index
+	return f.apply(path, data, targets), nil
 }
 
-func (e entry) name() string { return e.key.scalar() }
-
-type entries []entry
-
-// entriesOf returns a mapping's own entries, duplicates too, after the merged
-// ones that they do not override.
-func entriesOf(mapping *node) entries {
-	own := make(entries, 0, len(mapping.children)/2)
-	var sources []*node
-	for i := 0; i+1 < len(mapping.children); i += 2 {
-		switch key, value := mapping.children[i], mapping.children[i+1]; {
-		case !key.merge:
-			own = append(own, entry{key: key, value: value})
-		case value.resolve().kind == sequenceNode:
-			sources = append(sources, value.resolve().children...)
-		default:
-			sources = append(sources, value)
-		}
+// Review returns a file's index from Scan as the other files make it: a place where a digest would do
+// harm is left alone, for one. It fails only if another file cannot be read.
+func (t *Tree) Review(path string, scanned Index) (Index, error) {
+	if !scanned.contextual {
+		return scanned, nil
 	}
-	if len(sources) == 0 {
-		return own
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	r := review{Tree: t, path: path, Index: scanned}
+	r.Places, r.left, r.mentions = nil, slices.Clone(scanned.left), slices.Clone(scanned.mentions)
+	var errs []error
+	for i := range r.left {
+		errs = append(errs, r.explainEmptyTag(&r.left[i]))
 	}
-	taken := make(map[string]bool, len(own))
-	for _, e := range own {
-		taken[e.name()] = true
+	for _, p := range slices.Concat(scanned.Places, scanned.unnamed) {
+		errs = append(errs, r.place(p))
 	}
-	var all entries
-	for _, source := range sources {
-		if source.resolve().kind != mappingNode {
-			continue
-		}
-		first := len(all)
-		for _, e := range entriesOf(source.resolve()) {
-			if !taken[e.name()] {
-				all = append(all, entry{e.key, e.value, true})
-			}
-		}
-		for _, e := range all[first:] {
-			taken[e.name()] = true
-		}
+	for _, s := range scanned.facts.Settings {
+		errs = append(errs, r.pointFrom(s))
 	}
-	return append(all, own...)
+	slices.SortFunc(r.Places, func(a, b Place) int { return a.site - b.site })
+	return r.Index, cmp.Or(errs...)
 }
 
-// get returns the entry that counts for a key, which is the last. Its value is nil if there is none.
-func (es entries) get(name string) entry {
-	for _, e := range slices.Backward(es) {
-		if e.name() == name {
-			return e
-		}
+// review is an index in the making.
+type review struct {
+	*Tree
+	Index
+	path string
+}
+
+func (r *review) explainEmptyTag(l *leftAlone) error {
+	if l.message != problemEmptyTag || l.context == nil {
+		return nil
 	}
-	return entry{}
-}
-
-func (es entries) text(name string) string { return es.get(name).value.scalar() }
-
-// mapping returns the entries of the mapping under a key.
-func (es entries) mapping(name string) entries {
-	if n := es.get(name).value.resolve(); n != nil && n.kind == mappingNode {
-		return entriesOf(n)
+	s := l.context.settings[0]
+	tag, err := r.helm.DefaultTag(r.path, *s)
+	if tag != "" {
+		l.message = fmt.Sprintf("the tag is empty, so the chart's appVersion makes it %s: write `%s: %[1]q`, "+
+			"or mark the line with # imagetrack: ignore", tag, keyOf(s.TagPath))
 	}
-	return nil
+	return err
 }
 
-// treeFinder reads YAML and JSON.
-type treeFinder struct {
-	// json refuses other YAML.
-	json bool
-	// values is set for Helm values, which may resemble a compose file.
-	values bool
-}
+func keyOf(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
 
-func (f treeFinder) find(text string) (findings, error) {
-	s := &search{values: f.values}
-	if f.json {
-		err := s.readJSON(blankComments(text), nil)
-		return s.findings, err
+// place keeps a place, leaves it alone with a report, or drops it as no reference at all.
+func (r *review) place(p Place) error {
+	if p.context == nil {
+		r.Places = append(r.Places, p)
+		return nil
 	}
-	err := s.read(text, nil)
-	return s.findings, err
-}
-
-// search is the state that all documents of a file share, embedded ones too.
-type search struct {
-	findings
-	values    bool
-	expansion int
-}
-
-// read adds the findings of a YAML stream, or none if it fails.
-func (s *search) read(text string, in *scope) error {
-	before := s.findings
-	// JSON is tried first, since the YAML parser refuses some of its escapes.
-	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
-		if err := s.readJSON(text, in); err == nil || isLimit(err) {
-			return err
-		}
-		s.findings = before
-	}
-	if err := s.readYAML(text, in); err != nil {
-		s.findings = before
+	isReference, err := r.identify(&p)
+	if !isReference || err != nil {
 		return err
 	}
+	p.context = new(*p.context)
+	for _, s := range p.context.settings {
+		advice, err := r.helm.Advise(r.path, p.helmSite(*s))
+		if err != nil {
+			return err
+		}
+		if advice.Problem != "" {
+			r.left = append(r.left, leftAlone{Place: p, message: plaintext.Line(advice.Problem, maxReference)})
+			return nil
+		}
+		p.fixedTag = cmp.Or(p.fixedTag, plaintext.Line(advice.FixedTag, maxReference))
+		if advice.Receiver != s.TagPath {
+			p.context.digestKey = keyOf(advice.Receiver)
+			p.context.wants = cmp.Or(p.context.wants, advice.Spelling)
+		}
+	}
+	r.Places = append(r.Places, p)
 	return nil
 }
 
-// record adds an entry to the outline and returns its index.
-func (f *findings) record(text string) int {
-	f.outline = append(f.outline, text)
-	return len(f.outline) - 1
+// identify reports whether a place names an image that is run, and finds the name that it lacks.
+func (r *review) identify(p *Place) (bool, error) {
+	switch c := p.context; {
+	case c.untargeted:
+		targets, err := r.helm.Targets(r.path)
+		return !slices.ContainsFunc(targets, func(target string) bool { return isProtected("", path.Dir(target)) }), err
+	case c.service != "":
+		built, err := r.builtBeside()
+		return !slices.Contains(built, c.service), err
+	case p.Ref.Name == "" && p.Policy == "":
+		name, err := r.helm.NameBelow(r.path, *c.settings[0])
+		ref, _ := parseRef(name)
+		p.Ref = ref.With(p.Ref.Tag, p.Ref.Digest)
+		return ref.Name != "" && ref.Name == name, err
+	default:
+		return true, nil
+	}
+}
+
+func (p Place) helmSite(s helmvalues.Setting) helmvalues.Site {
+	c := p.context
+	site := helmvalues.Site{Setting: s, Repository: p.Ref.Repository, Whole: c.whole, Forced: c.forced}
+	parent := strings.TrimSuffix(s.TagPath, keyOf(s.TagPath))
+	if c.digestKey != "" {
+		site.Sure = parent + c.digestKey
+		site.Receivers = []string{site.Sure}
+		return site
+	}
+	for _, key := range c.spareKeys {
+		site.Receivers = append(site.Receivers, parent+key)
+	}
+	if c.inTag {
+		site.Receivers = slices.Insert(site.Receivers, 0, s.TagPath)
+	} else {
+		site.Receivers = append(site.Receivers, s.TagPath)
+	}
+	return site
+}
+
+// pointFrom adds the mentions that a name gives rise to: a tag that another file sets for it, or that only the chart does.
+func (r *review) pointFrom(s helmvalues.Setting) error {
+	ref, named := parseRef(s.Name)
+	if !named || ref.Name != s.Name {
+		return nil
+	}
+	overrides, err := r.helm.Overrides(r.path, s)
+	for _, o := range overrides {
+		if image.ValidTag(o.Tag) {
+			message := fmt.Sprintf("only %s names this tag's image: mark the line with # imagetrack: pin %s", r.path, s.Name)
+			r.mentions = append(r.mentions, Mention{o.File, o.Line, ref.With(o.Tag, ""), plaintext.Line(message, maxReference)})
+		}
+	}
+	if err != nil || s.TagPath != "" || path.Base(r.path) != "values.yaml" {
+		return err
+	}
+	tag, err := r.helm.DefaultTag(r.path, s)
+	if tag != "" {
+		message := fmt.Sprintf("only the chart's appVersion gives the tag: add `tag: %q`", tag)
+		r.mentions = append(r.mentions, Mention{Line: s.Line, Ref: ref.With(tag, ""), Message: message})
+	}
+	return err
 }

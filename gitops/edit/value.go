@@ -45,6 +45,13 @@ type splice struct {
 
 func (v *value) offset() int { return v.scope.inFile(v.start) }
 
+// span is a part of the file's text.
+type span struct{ start, end int }
+
+func (v *value) span() span {
+	return span{v.offset(), v.scope.after(v.start + max(len(v.raw), len(v.text)))}
+}
+
 func (v *value) obstacle() string {
 	switch {
 	case v.shared:

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -20,7 +21,8 @@ func (s *search) newStream(text string, in *scope, m *markers) *stream {
 }
 
 func (st *stream) document(root *node) error {
-	w := walker{stream: st, seen: map[draftKey]bool{}}
+	w := walker{stream: st, seen: map[draftKey]*site{}, holder: st.outer}
+	w.active = w.active || st.scope == nil
 	var at position
 	if root.kind == mappingNode {
 		top := entriesOf(root)
@@ -28,6 +30,11 @@ func (st *stream) document(root *node) error {
 		if !st.values && st.scope == nil && isCompose(top) {
 			at.role = inCompose
 		}
+		w.enterObject(top)
+	} else if tree := patchTree(root); tree != nil {
+		root = tree
+		w.patch, w.untargeted = true, w.object == ""
+		w.object = cmp.Or(w.object, "/")
 	}
 	w.visit(root, at)
 	st.sites = append(st.sites, w.settle()...)
@@ -43,69 +50,15 @@ func (st *stream) finish() {
 	}
 }
 
-func isCompose(top entries) bool {
-	known := []string{"version", "name", "include", "services", "networks", "volumes", "configs", "secrets", "models"}
-	return !slices.ContainsFunc(top, func(e entry) bool {
-		return !slices.Contains(known, e.name()) && !strings.HasPrefix(e.name(), "x-")
-	})
-}
-
-// role is what the keys above a node make of it.
-type role uint8
-
-const (
-	inOther role = iota
-	inCompose
-	inServices
-	// inContainer is a container or a compose service, or a list of containers.
-	inContainer
-	// inEnv is a list or mapping of variables, and inEnvItem an item of the list.
-	inEnv
-	inEnvItem
-	inImage
-	inImages
-	inLabels
-)
-
-type position struct {
-	role role
-	// ignored is set if the line of the mapping's own key is marked so.
-	ignored bool
-}
-
-func (r role) under(key string) role {
-	switch {
-	case r == inCompose && key == "services":
-		return inServices
-	case r == inServices:
-		return inContainer
-	case key == "image":
-		return inImage
-	case key == "images":
-		return inImages
-	case key == "labels" || key == "selector" || strings.HasSuffix(key, "Labels"):
-		return inLabels
-	case isEnvKey(key):
-		return inEnv
-	default:
-		return inOther
-	}
-}
-
-// isEnvKey accepts env, environment, extraEnv, envVars and their like.
-func isEnvKey(key string) bool {
-	for _, suffix := range []string{"Vars", "Variables", "s"} {
-		key = strings.TrimSuffix(key, suffix)
-	}
-	return key == "env" || key == "environment" || strings.HasSuffix(key, "Env") || strings.HasSuffix(key, "Environment")
-}
-
 // walker finds the references of one document. It follows aliases, whose
 // expansion the parser has bounded.
 type walker struct {
 	*stream
+	holder
+	// keys lead from the document's root to the node at hand.
+	keys   []string
 	drafts []*draft
-	seen   map[draftKey]bool
+	seen   map[draftKey]*site
 	err    error
 }
 
@@ -128,55 +81,94 @@ func (w *walker) sequence(n *node, r role) {
 	}
 	for _, item := range n.children {
 		if e := (entry{value: item}); item.isScalar() {
-			name, _, assigns := strings.Cut(item.scalar(), "=")
-			w.whole(e, r == inEnv && assigns && strings.Contains(name, "IMAGE"), name+"=", false)
+			w.item(e, r)
 			w.markedParts(entries{e}, nil, r)
 		}
-		w.visit(item, position{role: itemRole})
+		w.descend(anyKey, item, position{role: itemRole})
 	}
+}
+
+func (w *walker) descend(key string, n *node, at position) {
+	w.keys = append(w.keys, key)
+	w.visit(n, at)
+	w.keys = w.keys[:len(w.keys)-1]
+}
+
+// item drafts a scalar in a list.
+func (w *walker) item(e entry, r role) {
+	name, _, assigns := strings.Cut(e.value.scalar(), "=")
+	prefix := ""
+	if assigns {
+		prefix = name + "="
+	}
+	w.whole(e, r == inEnv && assigns && strings.Contains(name, "IMAGE") || r == inOverrides || r == inJobServices, prefix, false)
 }
 
 func (w *walker) mapping(n *node, at position) {
 	es := entriesOf(n)
-	if isProtected(es.text("apiVersion"), es.text("kind")) || es.text("patch") != "" && isProtected("", es.mapping("target").text("kind")) {
-		freeze(n)
+	patchesTrack := es.text("patch") != "" && isProtected("", es.mapping("target").text("kind"))
+	if patchesTrack || isProtected(es.text("apiVersion"), es.text("kind")) {
+		w.leave(n)
 		return
 	}
-	parts := w.split(n, es, at)
+	es = w.withoutOutputs(es, at.role)
+	parts := w.splits(n, es, at)
 	w.markedParts(es, parts, at.role)
-	// With a tag beside it, a bare name is only part of a reference.
-	hasTag := slices.ContainsFunc(es, func(e entry) bool { return isTagKey(e.name()) || e.name() == "imageTag" })
-	imageVariable := at.role == inEnvItem && strings.Contains(es.text("name"), "IMAGE")
+	around := surroundings{entries: es, role: at.role, hasTag: slices.ContainsFunc(es, func(e entry) bool {
+		return isTagKey(e.name()) || e.name() == "imageTag"
+	})}
+	outer := w.holder
 	for _, e := range es {
-		key := e.name()
-		if !e.value.isScalar() {
-			below := position{role: at.role.under(key), ignored: !e.value.resolve().flow && w.markers.at(e.key.start).ignore}
-			if isContainersKey(key) && e.value.resolve().kind == sequenceNode {
-				below.role = inContainer
-			}
-			w.visit(e.value, below)
-			continue
-		}
-		if at.role == inLabels && !isImageKey(key) && !w.marker(e).pin && w.marker(e).policy == "" {
-			// A label cannot take a digest, should an alias make a tag of it.
-			freeze(e.value)
-		}
-		if slices.Contains(parts, e.value) {
-			continue
-		}
+		value := w.enterValues(e, &around)
 		switch {
-		case key == "uses" && strings.HasPrefix(e.value.scalar(), dockerScheme):
-			w.whole(e, true, dockerScheme, false)
-		case isImageKey(key):
-			w.whole(e, true, "", key == "image" && at.role == inContainer && !hasTag)
+		case !value.isScalar():
+			w.descend(e.name(), value, position{around.below(e), !value.resolve().flow && w.markers.at(e.key.start).ignore})
+		case w.marker(e).ignore:
+			w.leave(value)
 		default:
-			w.whole(e, at.role == inImage && key == "reference" || imageVariable && key == "value" ||
-				at.role == inEnv && strings.Contains(key, "IMAGE"), "", false)
+			if at.role == inLabels && !isImageKey(e.name()) && !w.marker(e).pin && w.marker(e).policy == "" {
+				// A label cannot take a digest, should an alias make a tag of it.
+				freeze(value)
+			}
+			if !parts[value] {
+				w.scalar(e, &around)
+				w.descend(e.name(), value, position{})
+			}
 		}
-		if !w.marker(e).ignore {
-			w.visit(e.value, position{})
-		}
+		w.holder = outer
 	}
+}
+
+// scalar drafts a value of a mapping that is one reference.
+func (w *walker) scalar(e entry, around *surroundings) {
+	key, r := e.name(), around.role
+	prefix := ""
+	if strings.HasPrefix(e.value.scalar(), dockerScheme) {
+		prefix = dockerScheme
+	}
+	recognised, bareIsLatest := isImageKey(key), false
+	switch key {
+	case "image":
+		bareIsLatest = r == inContainer && !around.hasTag
+	case "uses":
+		recognised = prefix != ""
+	case "reference":
+		recognised, bareIsLatest = r == inImage || r == inVolumeImage, r == inVolumeImage
+	case "name":
+		recognised = r == inImage || r == inJobServices
+	case "newName":
+		recognised = r == inImages && around.once("name alone", func() bool { return !around.has("newTag", "digest", "tagSuffix") })
+	case "container":
+		recognised = around.once("runs", func() bool { return around.has("runs-on", "steps", "pool") })
+	case "value":
+		recognised = r == inEnvItem && around.once("variable", func() bool { return strings.Contains(around.text("name"), "IMAGE") })
+	default:
+		recognised = recognised || r == inEnv && strings.Contains(key, "IMAGE")
+	}
+	if strings.HasPrefix(key, "argocd-image-updater.argoproj.io/") {
+		w.silence(e.value.resolve())
+	}
+	w.whole(e, recognised, prefix, bareIsLatest)
 }
 
 // marker gathers the markers on the lines of an entry's key, value and anchor.
@@ -206,7 +198,7 @@ func (w *walker) whole(e entry, recognised bool, prefix string, bareIsLatest boo
 		prefix = m.prefixIn(target.text)
 	}
 	if m.ignore {
-		freeze(target)
+		w.leave(target)
 		return
 	}
 	// In flow style a marker covers names and other words as well.
@@ -216,6 +208,7 @@ func (w *walker) whole(e entry, recognised bool, prefix string, bareIsLatest boo
 		return
 	}
 	if s := wholeSite(&target.value, prefix, wholeRules{bareIsLatest, m}); s != nil {
+		s.context = w.contextOfWhole(e, m)
 		w.draft(&draft{site: s, wholeNode: e.value})
 	}
 }
@@ -226,7 +219,7 @@ func (w *walker) embedded(n *node) {
 		return
 	}
 	n.block.searched = true
-	hints := []string{"image", "Image", "IMAGE", "repository", dockerScheme}
+	hints := []string{"image", "Image", "IMAGE", "repository", dockerScheme, "tag"}
 	holds := func(hint string) bool { return strings.Contains(n.text, hint) }
 	if !strings.ContainsAny(n.text, " \t\n\"") || !slices.ContainsFunc(hints, holds) {
 		return
@@ -236,7 +229,11 @@ func (w *walker) embedded(n *node) {
 		return
 	}
 	in := newScope(w.scope, n.block.body, w.text, n.block.source)
-	if err := w.read(n.block.body, in); err == nil {
+	outer := w.outer
+	w.outer = w.holderOfBlock()
+	err := w.read(n.block.body, in)
+	w.outer = outer
+	if err == nil {
 		// The inner outline now stands for the text.
 		w.outline[n.index] = ""
 	} else if isLimit(err) {

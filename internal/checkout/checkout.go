@@ -17,6 +17,7 @@ type File struct {
 	// Name is slash-separated, and starts at the top of the Git repository if
 	// there is one. It decides the file's format.
 	Name string
+	Tree *Tree
 }
 
 // List returns the files at or below paths whose Name is wanted, each once. Below
@@ -24,10 +25,27 @@ type File struct {
 // path that cannot be read is among the errors, and does not hide the others.
 func List(paths []string, wanted func(name string) bool) ([]File, []error) {
 	l := lister{wanted: wanted, seen: map[string]bool{}}
+	// The tree of all that is outside of Git has no top as its key.
+	trees := map[string]*Tree{}
+	var starts []place
 	for _, path := range paths {
-		if err := l.start(path); err != nil {
+		absolute, err := locate(path)
+		if err != nil {
 			l.errs = append(l.errs, err)
+			continue
 		}
+		top, inGit := gitTop(absolute)
+		if trees[top] == nil {
+			trees[top] = newTree(top, inGit)
+		}
+		trees[top].named = append(trees[top].named, absolute)
+		starts = append(starts, place{path: path, absolute: absolute, tree: trees[top]})
+	}
+	if outside := trees[""]; outside != nil {
+		outside.top = topOutsideGit(outside.named)
+	}
+	for _, start := range starts {
+		l.list(start.tree, start.path, start.absolute)
 	}
 	return l.files, l.errs
 }
@@ -46,6 +64,7 @@ type place struct {
 	name    string
 	ignores ignores
 	inGit   bool
+	tree    *Tree
 }
 
 func (p place) child(name string) place {
@@ -54,26 +73,23 @@ func (p place) child(name string) place {
 	return p
 }
 
-func (l *lister) start(path string) error {
+// locate returns the absolute path of a folder or a regular file.
+func locate(path string) (string, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s does not exist: name a file or a folder", path)
+		return "", fmt.Errorf("%s does not exist: name a file or a folder", path)
 	} else if err != nil {
-		return err
+		return "", err
 	}
 	if link, err := os.Lstat(path); !info.IsDir() && (err != nil || !link.Mode().IsRegular()) {
-		return fmt.Errorf("%s is a symbolic link or a special file: name the file itself", path)
+		return "", fmt.Errorf("%s is a symbolic link or a special file: name the file itself", path)
 	}
-	absolute, err := resolve(path)
-	if err != nil {
-		return err
-	}
-	top, inGit := gitTop(absolute)
-	if !inGit {
-		// The parent's name still tells a chart's templates folder.
-		top = filepath.Dir(filepath.Dir(absolute))
-	}
-	at := place{absolute: top, inGit: inGit, ignores: ignores{}.with(filepath.Join(top, ".git", "info", "exclude"), "")}
+	return resolve(path)
+}
+
+func (l *lister) list(tree *Tree, path, absolute string) {
+	top, inGit := tree.top, tree.inGit
+	at := place{absolute: top, inGit: inGit, tree: tree, ignores: ignores{}.with(filepath.Join(top, ".git", "info", "exclude"), "")}
 	ignored := false
 	for name := range strings.SplitSeq(absolute[len(top):], string(filepath.Separator)) {
 		if name == "" {
@@ -86,22 +102,21 @@ func (l *lister) start(path string) error {
 		ignored = ignored || at.ignores.match(at.name, true)
 	}
 	at.path = filepath.Clean(path)
-	if !info.IsDir() {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		l.add(at)
-		return nil
+		return
 	}
 	if ignored {
 		// A folder that is asked for by name is read although Git ignores it.
 		at.ignores = nil
 	}
 	l.walk(at, true)
-	return nil
 }
 
 func (l *lister) add(at place) {
 	if l.wanted(at.name) && !l.seen[at.absolute] {
 		l.seen[at.absolute] = true
-		l.files = append(l.files, File{Path: at.path, Name: at.name})
+		l.files = append(l.files, File{Path: at.path, Name: at.name, Tree: at.tree})
 	}
 }
 

@@ -2,6 +2,7 @@ package pinning
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -43,7 +44,12 @@ func (r *run) pinFile(file checkout.File) outcome {
 	if err != nil || len(data) == 0 {
 		return out
 	}
-	result := edit.Apply(file.Name, data, r.targets)
+	result, err := file.Tree.Editor.Apply(file.Name, data, r.targets)
+	if err != nil {
+		out.Errors = []Problem{{Message: fmt.Sprintf("%s is unchanged, since a file that may bear on it was not read: %v", file.Path, err)}}
+		return out
+	}
+	r.pointOut(&out, file, result.Index)
 	if r.everything() {
 		result.Skipped = append(result.Skipped, result.Index.AllSkipped()...)
 	}
@@ -81,6 +87,16 @@ func (r *run) pinFile(file checkout.File) outcome {
 		out.Diff = diff(file.Path, data, result.Data)
 	}
 	return out
+}
+
+func (r *run) pointOut(out *outcome, file checkout.File, index edit.Index) {
+	for _, target := range r.targets {
+		for _, m := range index.Mentions(target) {
+			path := file.Beside(cmp.Or(m.Path, file.Name))
+			out.Mentions = append(out.Mentions, Problem{path, m.Line, m.Ref.With(m.Ref.Tag, "").String(), m.Message})
+			out.found = append(out.found, m.Ref)
+		}
+	}
 }
 
 // diff returns a patch that git apply accepts.

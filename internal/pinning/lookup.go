@@ -31,8 +31,8 @@ type scanned struct {
 func (r *run) lookUp(ctx context.Context, files []checkout.File, report *Report) []checkout.File {
 	scans := inParallel(ctx, runtime.GOMAXPROCS(0), files, func(file checkout.File) scanned {
 		data, err := r.read(file)
-		index := edit.Scan(file.Name, data)
-		return scanned{index, err != nil || len(index.Repositories())+len(index.AllSkipped()) > 0}
+		index, reviewErr := file.Tree.Editor.Review(file.Name, edit.Scan(file.Name, data))
+		return scanned{index, err != nil || reviewErr != nil || len(index.Repositories())+len(index.AllSkipped()) > 0}
 	})
 	var concerned []checkout.File
 	var sightings []sighting

@@ -2,6 +2,7 @@
 package pinning
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -34,6 +35,8 @@ type Report struct {
 	Changes []Change  `json:"changes"`
 	Skipped []Problem `json:"skipped"`
 	Errors  []Problem `json:"errors"`
+	// Mentions are references to the images in a form that is not edited.
+	Mentions []Problem `json:"mentions,omitempty"`
 	// Unmatched are the given images that no file refers to.
 	Unmatched []string `json:"unmatched,omitempty"`
 	Diff      string   `json:"diff,omitempty"`
@@ -62,7 +65,7 @@ func Run(ctx context.Context, o Options) Report {
 	// time. Memory that is never touched spaces its runs out, and costs no pages.
 	defer runtime.KeepAlive(make([]byte, 64<<20))
 	report := Report{Changes: []Change{}, Skipped: []Problem{}, Errors: []Problem{}}
-	files, errs := checkout.List(o.Paths, edit.Handles)
+	files, errs := checkout.List(o.Paths, edit.Searches)
 	for _, err := range errs {
 		report.Errors = append(report.Errors, Problem{Message: err.Error()})
 	}
@@ -86,6 +89,7 @@ func Run(ctx context.Context, o Options) Report {
 		report.Changes = append(report.Changes, outcome.Changes...)
 		report.Skipped = append(report.Skipped, outcome.Skipped...)
 		report.Errors = append(report.Errors, outcome.Errors...)
+		report.Mentions = append(report.Mentions, outcome.Mentions...)
 		diffs = append(diffs, outcome.Diff...)
 		for _, ref := range outcome.found {
 			matched[image.Ref{Repository: ref.Repository, Tag: ref.Tag}] = true
@@ -93,6 +97,11 @@ func Run(ctx context.Context, o Options) Report {
 		}
 	}
 	report.Diff = string(diffs)
+	// Several files can point to one that overrides them.
+	slices.SortStableFunc(report.Mentions, func(a, b Problem) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	report.Mentions = slices.CompactFunc(report.Mentions, func(a, b Problem) bool {
+		return a.File == b.File && a.Line == b.Line && a.Image == b.Image
+	})
 	if ctx.Err() != nil {
 		report.Errors = append(report.Errors,
 			Problem{Message: "interrupted: each file is either pinned or unchanged; run the command again"})

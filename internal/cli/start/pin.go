@@ -152,12 +152,15 @@ func (f *pinFlags) print(out output.Printer, report pinning.Report) {
 
 func (f *pinFlags) printNotes(notes output.Printer, report pinning.Report, paths []string) {
 	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && !info.IsDir() && !edit.Handles(filepath.ToSlash(path)) {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() && !edit.Searches(filepath.ToSlash(path)) {
 			notes.Printf("note: %s is not read: by its name it is no YAML, JSON, Helm template or Dockerfile\n", path)
 		}
 	}
 	for _, ref := range report.Unmatched {
 		notes.Printf("note: no file refers to %s\n", ref)
+	}
+	for _, p := range report.Mentions {
+		notes.Printf("note: %s:%d: %s: %s\n", p.File, p.Line, p.Image, p.Message)
 	}
 	for _, p := range report.Skipped {
 		notes.Warnf("%s:%d: %s", p.File, p.Line, p.Message)

@@ -8,9 +8,9 @@ import (
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
-// mentions guesses which images an unreadable text names, so that the fault is
+// guesses tells which images an unreadable text names, so that the fault is
 // reported to their tracks and to no others.
-func mentions(text, message string) []leftAlone {
+func guesses(text, message string) []leftAlone {
 	text = strings.ReplaceAll(text, `\/`, "/")
 	var found []leftAlone
 	type identity struct {
