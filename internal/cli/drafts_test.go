@@ -90,3 +90,79 @@ func TestInitDraftsATrackForEachImageOfACheckout(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
+
+// drafted returns the name, image and paths of each track that init prints.
+func drafted(t *testing.T, says []string, args ...string) []string {
+	t.Helper()
+	r := run(t, append([]string{"init", "--git-url", "https://git.example.com/d.git", "-o", "json"}, args...)...).expect(t, 0, says...)
+	var list v1alpha1.ImageTrackList
+	if err := json.Unmarshal([]byte(r.out), &list); err != nil {
+		t.Fatal(err)
+	}
+	var tracks []string
+	for _, track := range list.Items {
+		tracks = append(tracks, strings.Join(append([]string{track.Name, track.Spec.Image}, track.Spec.Git.Paths...), " "))
+	}
+	return tracks
+}
+
+func TestInitDraftsATrackForEachEnvironment(t *testing.T) {
+	const onBase = "resources: [../../base]\n"
+	overlays := lab.Files{
+		"base/kustomization.yaml":          "resources: [pod.yaml]\n",
+		"base/pod.yaml":                    "containers: [{image: team/web:dev}, {image: worker}]\n",
+		"overlays/dev/kustomization.yaml":  onBase + "images: [{name: worker, newName: team/worker, newTag: dev}]\n",
+		"overlays/blue/kustomization.yaml": onBase + "patches: [{path: web.yaml}]\nimages: [{name: worker, newName: team/worker}]\n",
+		"overlays/blue/web.yaml":           "containers: [{image: team/web:v1}]\n",
+		"kustomization.yaml":               "resources: [overlays/dev, overlays/blue]\n",
+	}
+	for name, test := range map[string]struct {
+		files      lab.Files
+		path       string
+		want, says []string
+	}{
+		"overlays": {overlays, ".",
+			[]string{
+				"web-blue team/web:v1 overlays/blue", "web-dev team/web:dev overlays/dev",
+				"worker-blue team/worker:latest overlays/blue", "worker-dev team/worker:dev overlays/dev",
+			},
+			[]string{"First add `{name: team/web, newTag: \"dev\"}` to `images:` in overlays/dev/kustomization.yaml", "base/pod.yaml:1"}},
+		"one overlay": {overlays, "overlays/dev",
+			[]string{"web-dev team/web:dev overlays/dev", "worker-dev team/worker:dev overlays/dev"}, nil},
+		"the base alone": {overlays, "base", nil, []string{"no track: base/pod.yaml:1: team/web:dev is in a base of overlays/"}},
+		"clusters": {lab.Files{
+			"apps/base/kustomization.yaml": "resources: [a.yaml]", "apps/base/a.yaml": "image: team/web:main",
+			"apps/prod/kustomization.yaml":     "resources: [../base]\nimages: [{name: team/web, newTag: v1}]",
+			"clusters/prod/kustomization.yaml": "resources: [../../apps/prod, b.yaml]", "clusters/prod/b.yaml": "image: redis:7",
+			"tools/job.yaml": "image: team/web:main",
+		}, ".", []string{"redis-prod redis:7 clusters/prod", "web team/web:main tools/job.yaml", "web-prod team/web:v1 apps/prod"},
+			[]string{"apps/base/a.yaml:1: team/web:main is a placeholder"}},
+		"plain folders": {lab.Files{"envs/a/x.yaml": "image: team/web:main", "prod-eu/x/y.yaml": "image: team/web:main"}, ".",
+			[]string{"web-a team/web:main envs/a", "web-prod-eu team/web:main prod-eu"}, nil},
+		"values": {lab.Files{
+			"c/Chart.yaml": "name: c", "c/values.yaml": "image: {repository: team/web, tag: main}",
+			"c/values-prod.yaml": "image: {tag: v1}", "c/values-dev.yaml": "replicas: 1",
+		}, ".", []string{"web-dev team/web:main c/values-dev.yaml", "web-prod team/web:v1 c/values-prod.yaml"},
+			[]string{"First mark the tag in c/values-prod.yaml:1 with `# imagetrack: pin team/web`", "no track: c/values.yaml:1"}},
+		"placeholders": {lab.Files{
+			"a.yaml": "containers:\n- image: adservice\n- image: team/a:CONTAINER_IMAGES_TAG\n- image: gcr.io/x/built\n" +
+				"- image: REGISTRY/b:1\n- image: team/c:replace-me\n- image: busybox\n- image: team/d:RELEASE.2024-01-01T00-00-00Z\n",
+			"skaffold.yaml": "apiVersion: skaffold/v3\nbuild: {artifacts: [{image: gcr.io/x/built}]}",
+			"updater.yaml":  "kind: ImageUpdater\nspec: {imageName: team/followed:1}",
+		}, ".", []string{"busybox busybox:latest", "d team/d:RELEASE.2024-01-01T00-00-00Z"},
+			[]string{"a.yaml:2: adservice:latest looks like a placeholder", "a.yaml:3", "a.yaml:4", "Skaffold", "a.yaml:5", "a.yaml:6"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(folder(t, test.files))
+			if test.path == "." {
+				if diff := cmp.Diff(test.want, drafted(t, test.says, ".")); diff != "" {
+					t.Errorf("outside of Git (-want +got):\n%s", diff)
+				}
+			}
+			lab.Git(t, ".", "init")
+			if diff := cmp.Diff(test.want, drafted(t, test.says, test.path)); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+		})
+	}
+}

@@ -3,6 +3,7 @@ package scaffold
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net"
 	"regexp"
 	"slices"
@@ -14,36 +15,55 @@ import (
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
-// maxWorkloads is the length of the longest spec.workloads.
-const maxWorkloads = 64
+// The lengths of the longest spec.workloads and git.paths.
+const (
+	maxWorkloads = 64
+	maxPaths     = 64
+)
 
 // fixedTag matches the tags that by custom are pushed once: a full version, a commit, a date or a long number.
 var fixedTag = regexp.MustCompile(`[0-9]+\.[0-9]+\.[0-9]+|(^|[-_.])g?[0-9a-f]{7,}($|[-_.])`)
 
-// Use is a reference in a file.
-type Use struct {
-	Ref image.Ref
-	// Where is its file and line.
-	Where string
-}
-
-// ForCheckout drafts a track for each image in a checkout. Without git, the tracks only report.
-func ForCheckout(uses []Use, namespace string, git *v1alpha1.Git) *Set {
+// ForCheckout drafts a track for each image and environment in a checkout. Without git, the tracks only report.
+func ForCheckout(c *Checkout, namespace string, git *v1alpha1.Git) *Set {
 	found := finds{byKey: map[findKey]*find{}}
-	for _, use := range uses {
-		if use.Ref.Tag != "" && use.Ref.Name != "" {
-			found.add(namespace, use.Ref, use.Where)
+	set := &Set{}
+	placements, inBase := c.placements(set)
+	// An image that has environments is kept to its own files in each.
+	confined := maps.Clone(inBase)
+	for _, p := range placements {
+		if why := c.placeholder(p.Ref); why != "" {
+			set.LeaveOut(c.where(p.Use), "%s looks like a placeholder: %s", p.Ref, why)
+			continue
+		}
+		f := found.add(findKey{namespace, p.environment, p.Ref.Repository, p.Ref.Tag}, p.Ref, c.where(p.Use))
+		f.paths = append(f.paths, c.InRepository(p.path))
+		confined[f.repository] = confined[f.repository] || p.environment != "" || p.todo != ""
+		if p.todo != "" {
+			f.draft.Notef("First %s.", p.todo)
 		}
 	}
 	for _, f := range found.list {
-		f.draft.Track.Spec.Git = git
 		if git == nil {
 			f.draft.Notef("The checkout has no remote that the operator could reach, so this track only reports its pin: pass --git-url.")
-		} else {
-			f.draft.Notef("Create the Secret %s with username and password, or with identity and known_hosts.", git.SecretRef.Name)
+			continue
+		}
+		f.draft.Track.Spec.Git = git.DeepCopy()
+		f.draft.Notef("Create the Secret %s with username and password, or with identity and known_hosts.", git.SecretRef.Name)
+		if confined[f.repository] {
+			f.confine()
 		}
 	}
-	return found.set(&Set{})
+	return found.set(set)
+}
+
+func (f *find) confine() {
+	slices.Sort(f.paths)
+	paths := slices.Compact(f.paths)
+	if len(paths) > maxPaths {
+		f.draft.Notef("The image is in %d places, and git.paths holds %d: cover the others with a glob.", len(paths), maxPaths)
+	}
+	f.draft.Track.Spec.Git.Paths = paths[:min(len(paths), maxPaths)]
 }
 
 // ForWorkloads drafts a track for each image that the workloads of a namespace run.
@@ -64,7 +84,7 @@ func ForWorkloads(workloads []Workload) *Set {
 				set.LeaveOut(w.String(), "the image %s of container %s has no tag to follow", c.Image, c.Name)
 				continue
 			}
-			d := found.add(w.Namespace, ref, w.String())
+			d := found.add(findKey{w.Namespace, "", ref.Repository, ref.Tag}, ref, w.String()).draft
 			if len(d.Track.Spec.Workloads) == maxWorkloads && !d.patches(w) {
 				set.LeaveOut(w.String(), "a track names at most %d workloads; give the track for %s a label selector", maxWorkloads,
 					d.Track.Spec.Image)
@@ -80,47 +100,48 @@ func ForWorkloads(workloads []Workload) *Set {
 	return found.set(set)
 }
 
-// finds groups references by namespace and image.
+// finds groups references by namespace, environment and image.
 type finds struct {
 	list  []*find
 	byKey map[findKey]*find
 }
 
 type findKey struct {
-	namespace  string
-	repository image.Repository
-	tag        string
+	namespace, environment string
+	repository             image.Repository
+	tag                    string
 }
 
 type find struct {
 	findKey
 	draft *Draft
 	uses  int
+	paths []string
 }
 
-func (fs *finds) add(namespace string, ref image.Ref, where string) *Draft {
-	key := findKey{namespace, ref.Repository, ref.Tag}
+func (fs *finds) add(key findKey, ref image.Ref, where string) *find {
 	if fs.byKey[key] == nil {
-		f := &find{findKey: key, draft: NewDraft(namespace, Name(ref.Repository.Base()), where)}
+		f := &find{findKey: key, draft: NewDraft(key.namespace, Name(ref.Repository.Base(), key.environment), where)}
 		f.draft.Track.Spec.Image = ref.With(ref.Tag, "").String()
 		fs.byKey[key] = f
 		fs.list = append(fs.list, f)
 	}
 	fs.byKey[key].uses++
-	return fs.byKey[key].draft
+	return fs.byKey[key]
 }
 
 func (fs *finds) set(set *Set) *Set {
 	slices.SortStableFunc(fs.list, func(a, b *find) int {
 		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.repository.Base(), b.repository.Base()),
-			cmp.Compare(a.tag, b.tag))
+			cmp.Compare(a.environment, b.environment), cmp.Compare(a.tag, b.tag))
 	})
 	for i, f := range fs.list {
 		namesake := func(j int) bool {
-			return j >= 0 && j < len(fs.list) && fs.list[j].namespace == f.namespace && fs.list[j].repository.Base() == f.repository.Base()
+			return j >= 0 && j < len(fs.list) && fs.list[j].namespace == f.namespace && fs.list[j].environment == f.environment &&
+				fs.list[j].repository.Base() == f.repository.Base()
 		}
 		if namesake(i-1) || namesake(i+1) {
-			f.draft.Track.Name = Name(f.repository.Base(), f.tag)
+			f.draft.Track.Name = Name(f.repository.Base(), f.environment, f.tag)
 		}
 		if f.uses > 1 {
 			f.draft.Source += fmt.Sprintf(" and %d more", f.uses-1)

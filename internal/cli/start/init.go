@@ -68,27 +68,13 @@ neither PATH nor a cluster flag, inside a Git checkout, PATH is the current fold
 func (f *initFlags) fromCheckout(paths []string) (*scaffold.Set, error) {
 	files, errs := checkout.List(paths, edit.Handles)
 	git, err := f.git(paths)
-	if err := errors.Join(append(errs, err)...); err != nil {
-		return nil, err
+	if err := errors.Join(append(errs, err)...); err != nil || len(files) == 0 {
+		return &scaffold.Set{}, err
 	}
-	var uses []scaffold.Use
-	var skipped scaffold.Set
-	for _, file := range files {
-		data, err := file.Read(edit.MaxFileSize)
-		if err != nil {
-			return nil, err
-		}
-		index := edit.Scan(file.Name, data)
-		for _, place := range index.Places {
-			uses = append(uses, scaffold.Use{Ref: place.Ref, Where: fmt.Sprintf("%s:%d", file.Path, place.Line)})
-		}
-		for _, skip := range index.AllSkipped() {
-			skipped.LeaveOut(fmt.Sprintf("%s:%d", file.Path, skip.Line), "%s", skip.Message)
-		}
-	}
-	set := scaffold.ForCheckout(uses, f.Namespace, git)
-	set.LeftOut = append(set.LeftOut, skipped.LeftOut...)
-	return set, nil
+	s := newSurvey(files)
+	set := scaffold.ForCheckout(&s.Checkout, f.Namespace, git)
+	set.LeftOut = append(set.LeftOut, s.skipped.LeftOut...)
+	return set, errors.Join(s.errs...)
 }
 
 // git returns nil if the checkout has no remote that an operator could reach.
