@@ -32,26 +32,33 @@ type application struct {
 	} `json:"destination"`
 }
 
+func (a *application) namespace(own string) string { return cmp.Or(a.Destination.Namespace, own) }
+
 // listedImage is an entry of image-list: [ALIAS=]IMAGE[:CONSTRAINT].
 type listedImage struct{ alias, name, constraint string }
 
 func parseImageList(list string) []listedImage {
 	var images []listedImage
 	for entry := range strings.SplitSeq(list, ",") {
-		var li listedImage
 		// A constraint such as >=1.2 has an equals sign too.
-		if alias, rest, ok := strings.Cut(entry, "="); ok && !strings.Contains(alias, ":") {
-			li.alias, entry = strings.TrimSpace(alias), rest
+		alias, rest, aliased := strings.Cut(entry, "=")
+		if !aliased || strings.Contains(alias, ":") {
+			alias, rest = "", entry
 		}
-		li.name = strings.TrimSpace(entry)
-		if colon := strings.LastIndexByte(li.name, ':'); colon > strings.LastIndexByte(li.name, '/') {
-			li.name, li.constraint = li.name[:colon], li.name[colon+1:]
-		}
-		if li.name != "" {
+		if li := listed(alias, rest); li.name != "" {
 			images = append(images, li)
 		}
 	}
 	return images
+}
+
+func listed(alias, name string) listedImage {
+	name, _, _ = strings.Cut(strings.TrimSpace(name), "@")
+	li := listedImage{alias: strings.TrimSpace(alias), name: name}
+	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
+		li.name, li.constraint = name[:colon], name[colon+1:]
+	}
+	return li
 }
 
 func (o *Objects) convertApplication(app *object[application]) {
@@ -62,22 +69,29 @@ func (o *Objects) convertApplication(app *object[application]) {
 		if len(images) > 1 {
 			name = scaffold.Name(app.Meta.Name, cmp.Or(li.alias, path.Base(li.name)))
 		}
-		d := scaffold.NewDraft(cmp.Or(app.Spec.Destination.Namespace, app.Meta.Namespace), name, fmt.Sprintf("%s, image %s", app, li.name))
+		d := scaffold.NewDraft(app.Spec.namespace(app.Meta.Namespace), name, fmt.Sprintf("%s, image %s", app, li.name))
 		s := maps.Clone(all)
 		for _, other := range images {
 			if other.alias != li.alias {
 				maps.DeleteFunc(s, func(key, _ string) bool { return strings.HasPrefix(key, other.alias+".") })
 			}
 		}
-		if err := li.choose(d, s); err != nil {
+		if err := li.convert(d, app, s); err != nil {
 			o.set.LeaveOut(d.Source, "%v", err)
 			continue
 		}
-		li.addAccess(d, s)
-		addWriteBack(d, app, s)
 		s.noteRest(d, updaterPrefix)
 		o.set.Add(d)
 	}
+}
+
+func (li listedImage) convert(d *scaffold.Draft, app *object[application], s settings) error {
+	if err := li.choose(d, s); err != nil {
+		return err
+	}
+	li.addAccess(d, s)
+	addWriteBack(d, app, s)
+	return nil
 }
 
 // option takes the image's own setting, or else the Application's.
@@ -147,6 +161,11 @@ func addWriteBack(d *scaffold.Draft, app *object[application], s settings) {
 	}
 	method, target, branches := s.take("write-back-method"), s.take("write-back-target"), s.take("git-branch")
 	address := cmp.Or(s.take("git-repository"), source.RepoURL)
+	if address == "" && app.absent {
+		d.Notef("No Application in the input matches %s, so the track only reports its pin: add its file and run again, or add spec.git.",
+			app.Meta.Name)
+		return
+	}
 	if address == "" {
 		d.Notef("The Application has no Git source, so the track only reports its pin: " +
 			"add spec.git for the repository that holds its values.")
@@ -168,7 +187,11 @@ func addWriteBack(d *scaffold.Draft, app *object[application], s settings) {
 	if !path.IsAbs(file) {
 		file = path.Join(source.Path, file)
 	}
-	git.Paths = pathsOf(file)
+	if app.absent && !path.IsAbs(file) || strings.Contains(file, "{{") {
+		d.Notef("The folder of the Application is not known, so the track would edit the whole repository: set git.paths.")
+	} else {
+		git.Paths = pathsOf(file)
+	}
 
 	if ref, ok := strings.CutPrefix(method, "git:secret:"); ok {
 		namespace, name := path.Split(ref)
@@ -180,8 +203,8 @@ func addWriteBack(d *scaffold.Draft, app *object[application], s settings) {
 	}
 	switch {
 	case !strings.HasPrefix(method, "git"):
-		d.Notef("Pins now go to Git. Remove the image overrides from the Application's source, which would mask them.")
-	case target == "":
+		d.Notef("Pins now go to Git. Remove the image overrides from the Application in the cluster, which would mask them.")
+	case target == "" && !app.absent:
 		d.Notef("Delete %s, which would mask the pins, once the manifests name the tag that it holds.",
 			path.Join(source.Path, ".argocd-source-"+app.Meta.Name+".yaml"))
 	}

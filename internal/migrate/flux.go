@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/scaffold"
 )
 
@@ -50,25 +51,29 @@ type imageRepository struct {
 func (o *Objects) convertFlux() {
 	used := map[*object[imageRepository]]bool{}
 	for _, policy := range o.policies {
+		namespace := o.namespaceOf(policy)
+		if policy.unplaced {
+			policy.Meta.Namespace = namespace
+		}
 		repository := find(o.repositories, policy.Spec.ImageRepositoryRef, policy.Meta.Namespace)
-		if repository == nil {
-			o.set.LeaveOut(policy.String(), "its ImageRepository %s is not in the input; add its file, or pass -A",
-				policy.Spec.ImageRepositoryRef.Name)
+		used[repository] = true
+		if lack := policy.Spec.lack(repository); lack != "" {
+			o.set.LeaveOut(policy.String(), "%s; if kustomize completes it, %s", lack, o.renderFirst(policy))
 			continue
 		}
-		used[repository] = true
 		choice, err := policy.Spec.selection()
 		if err != nil {
 			o.set.LeaveOut(policy.String(), "%v", err)
 			continue
 		}
 		// Under the policy's own name, the markers in the repository name the track.
-		d := scaffold.NewDraft(policy.Meta.Namespace, policy.Meta.Name, policy.String())
+		d := scaffold.NewDraft(namespace, policy.Meta.Name, policy.String())
 		follow(d, repository.Spec.Image, choice)
 		setInterval(d, cmp.Or(policy.Spec.Interval, repository.Spec.Interval))
 		d.Track.Spec.Suspend = policy.Spec.Suspend || repository.Spec.Suspend
 		addRegistry(d, repository)
 		o.addAutomations(d, policy)
+		o.noteKustomize(d, policy)
 		o.set.Add(d)
 		if d.Track.Name != policy.Meta.Name {
 			d.Notef("The input has several policies named %s, and markers name only the first: migrate one cluster's files at a time.",
@@ -77,9 +82,26 @@ func (o *Objects) convertFlux() {
 	}
 	for _, repository := range o.repositories {
 		if !used[repository] && (o.Namespace == "" || o.Namespace == repository.Meta.Namespace) {
-			o.set.LeaveOut(repository.String(), "no ImagePolicy in the input uses it")
+			o.set.LeaveOut(repository.String(), "no ImagePolicy in the input uses it; if kustomize ties them together, render them first")
 		}
 	}
+}
+
+// lack says what is missing from a policy that may be a base or a patch. It is empty for a whole one.
+func (p *imagePolicy) lack(repository *object[imageRepository]) string {
+	_, sole := soleTag(p.FilterTags.Pattern)
+	switch {
+	case p.ImageRepositoryRef.Name == "":
+		return "it names no ImageRepository"
+	case repository == nil:
+		return fmt.Sprintf("its ImageRepository %s is not in the input: add its file, or pass -A", p.ImageRepositoryRef.Name)
+	case !sole && (p.Policy.Semver == nil || p.Policy.Semver.Range == "") && p.Policy.Alphabetical == nil && p.Policy.Numerical == nil:
+		return "it has no semver, alphabetical or numerical policy"
+	}
+	if _, err := image.ParseRepository(repository.Spec.Image); err != nil {
+		return fmt.Sprintf("the image of its %s is not valid (%v)", repository, err)
+	}
+	return ""
 }
 
 func (p *imagePolicy) selection() (choice v1alpha1.Select, err error) {
@@ -94,8 +116,6 @@ func (p *imagePolicy) selection() (choice v1alpha1.Select, err error) {
 	case p.Policy.Semver != nil && p.Policy.Semver.Range != "":
 		choice.Semver = p.Policy.Semver.Range
 		return choice, nil
-	case order == nil:
-		return choice, errors.New("it has no semver, alphabetical or numerical policy")
 	case strings.EqualFold(order.Order, "desc"):
 		return choice, errors.New("order desc picks the lowest tag, and select always picks the highest")
 	case p.Policy.Alphabetical != nil:
@@ -156,7 +176,7 @@ func rankBy(pattern, extract string) (string, error) {
 }
 
 func addRegistry(d *scaffold.Draft, repository *object[imageRepository]) {
-	spec, namespace := &repository.Spec, repository.Meta.Namespace
+	spec, namespace := &repository.Spec, repository.placed()
 	registry := v1alpha1.Registry{ServiceAccountName: spec.ServiceAccountName, RegistryAccess: v1alpha1.RegistryAccess{
 		SecretRef:     secretFrom(d, namespace, spec.SecretRef.Name),
 		CertSecretRef: secretFrom(d, namespace, spec.CertSecretRef.Name),

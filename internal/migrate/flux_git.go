@@ -67,7 +67,7 @@ type automation struct {
 
 // covers reports whether an automation applies a policy: it sees only those of its own namespace.
 func covers(a *object[automation], policy *object[imagePolicy]) bool {
-	if a.Meta.Namespace != policy.Meta.Namespace && a.Meta.Namespace != "" && policy.Meta.Namespace != "" {
+	if a.Meta.Namespace != policy.Meta.Namespace && !a.unplaced && policy.Meta.Namespace != "" {
 		return false
 	}
 	selector, err := metav1.LabelSelectorAsSelector(cmp.Or(a.Spec.PolicySelector, &metav1.LabelSelector{}))
@@ -120,8 +120,8 @@ func pathsOf(folder string) []string {
 func addGitSettings(d *scaffold.Draft, a *object[automation], source *object[gitRepository]) {
 	git, commit, push := d.Track.Spec.Git, &a.Spec.Git.Commit, &a.Spec.Git.Push
 	d.Track.Spec.Suspend = d.Track.Spec.Suspend || a.Spec.Suspend
-	git.SecretRef = secretFrom(d, source.Meta.Namespace, source.Spec.SecretRef.Name)
-	settings := v1alpha1.Commit{SigningKeyRef: secretFrom(d, a.Meta.Namespace, commit.SigningKey.SecretRef.Name)}
+	git.SecretRef = secretFrom(d, source.placed(), source.Spec.SecretRef.Name)
+	settings := v1alpha1.Commit{SigningKeyRef: secretFrom(d, a.placed(), commit.SigningKey.SecretRef.Name)}
 	if commit.Author != (v1alpha1.Author{}) {
 		settings.Author = &commit.Author
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+	corev1 "k8s.io/api/core/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
@@ -30,6 +31,10 @@ func (o *Objects) convertKeel(w *scaffold.Workload) {
 	}
 	if len(containers) == 0 {
 		o.set.LeaveOut(w.String(), "it has no containers; if it is a patch, migrate the output of kubectl kustomize")
+	}
+	containers, err := monitored(containers, all.take("monitorContainers"))
+	if err != nil {
+		o.set.LeaveOut(w.String(), "%v", err)
 	}
 	seen := map[image.Ref]bool{}
 	for _, c := range containers {
@@ -56,6 +61,19 @@ func (o *Objects) convertKeel(w *scaffold.Workload) {
 		s.noteRest(d, keelPrefix)
 		o.set.Add(d)
 	}
+}
+
+// monitored returns the containers whose names match a pattern.
+func monitored(containers []corev1.Container, pattern string) ([]corev1.Container, error) {
+	re, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, fmt.Errorf("monitorContainers is no regular expression: %w", err)
+	}
+	matching := slices.DeleteFunc(slices.Clone(containers), func(c corev1.Container) bool { return !re.MatchString(c.Name) })
+	if len(matching) == 0 && len(containers) > 0 {
+		return nil, fmt.Errorf("monitorContainers %q matches none of its containers", pattern)
+	}
+	return matching, nil
 }
 
 func chooseAsKeel(d *scaffold.Draft, ref image.Ref, policy string, s settings) error {

@@ -162,7 +162,103 @@ func TestKeel(t *testing.T) {
 		"only digest": {workload("app@sha256:"+strings.Repeat("a", 64), "policy force"), "", "no tag to follow"},
 		"another kind": {document("argoproj.io/v1alpha1", "Rollout", annotations("keel.sh/", "policy all"), ""), "",
 			"Rollout dev/app: only"},
-		"Helm values":  {"keel: {policy: all}\n", "", "Helm values"},
-		"a bare patch": {document("apps/v1", "Deployment", annotations("keel.sh/", "policy all"), ""), "", "kubectl kustomize"},
+		"a template with no policy": {"{{ include \"keel.labels\" . }}\nlabels:\n  keel.sh/trigger: poll\n{{ end }}", "", ""},
+		"some containers": {document("apps/v1", "DaemonSet",
+			annotations("keel.sh/", "policy force", "matchTag true", "monitorContainers ^w"),
+			"template: {spec: {containers: [{name: proxy, image: 'proxy:1'}, {name: web, image: 'app:dev'}]}}"), patches +
+			"image: 'app:dev'", ""},
+		"no container":   {workload("app:dev", "policy force", "monitorContainers web"), "", "matches none"},
+		"bad containers": {workload("app:dev", "policy force", "monitorContainers ("), "", "no regular expression"},
+		"Helm values":    {"keel: {policy: all}\n", "", "Helm values"},
+		"a bare patch":   {document("apps/v1", "Deployment", annotations("keel.sh/", "policy all"), ""), "", "kubectl kustomize"},
 	})
+}
+
+func TestImageUpdaterObjects(t *testing.T) {
+	updater := func(spec string) string {
+		return document("argocd-image-updater.argoproj.io/v1alpha1", "ImageUpdater", "name: bot, namespace: argocd", spec)
+	}
+	application := func(metadata string) string {
+		return document("argoproj.io/v1alpha1", "Application", metadata,
+			"source: {repoURL: 'https://git/d', path: web, targetRevision: main}")
+	}
+	web := application("name: web, namespace: argocd, labels: {team: a}")
+	const (
+		git    = "git: {url: 'https://git/d', branch: main, paths: [web], secretRef: {name: git-auth}}, "
+		semver = "images: [{alias: a, imageName: 'app:~1'}]"
+		ranged = "image: app, select: {semver: '~1'}"
+	)
+	check(t, map[string]conversion{
+		"with its Application": {updater("applicationRefs: [{namePattern: 'w*', "+semver+"}]") + web, git + ranged, "git-auth"},
+		"alone":                {updater("applicationRefs: [{namePattern: 'w*', " + semver + "}]"), ranged, "No Application in the input"},
+		"another namespace": {updater("namespace: x, applicationRefs: [{namePattern: web, "+semver+"}]") + web, ranged,
+			"No Application"},
+		"other labels": {updater("applicationRefs: [{namePattern: '*', labelSelectors: {matchLabels: {team: b}}, "+semver+"}]") + web,
+			ranged, "No Application"},
+		"the most specific": {updater("applicationRefs: [{namePattern: '*', images: [{imageName: other}]}, {namePattern: "+
+			"web, "+semver+"}]") + web,
+			git + ranged, "git-auth"},
+		"the nearest setting": {updater("commonUpdateSettings: {updateStrategy: newest-build, platforms: [linux/arm64], ignoreTags: [x]}, "+
+			"applicationRefs: [{namePattern: web, commonUpdateSettings: {updateStrategy: semver, pullSecret: 'pullsecret:argocd/pull'}, "+
+			"images: [{alias: a, imageName: 'app:dev', commonUpdateSettings: {updateStrategy: digest}}]}]") + web,
+			git + "image: 'app:dev', gates: {platforms: [linux/arm64]}, registry: {secretRef: {name: pull}}",
+			"Not carried over: ignoreTags"},
+		"its own repository": {updater("writeBackConfig: {method: 'git:secret:argocd/creds', gitConfig: {repository: 'https://git/e', " +
+			"pullRequest: {gitlab: {}}}}, applicationRefs: [{namePattern: web, " + semver + ", " +
+			"writeBackConfig: {gitConfig: {branch: dev, writeBackTarget: 'helmvalues:/v.yaml'}}}]"),
+			"git: {url: 'https://git/e', branch: dev, paths: [v.yaml], secretRef: {name: creds}, pullRequest: {provider: gitlab}}, " +
+				ranged,
+			"needs a token"},
+		"an unknown folder": {updater("writeBackConfig: {gitConfig: {repository: 'https://git/e'}}, applicationRefs: [{" + semver + "}]"),
+			"git: {url: 'https://git/e', secretRef: {name: git-auth}}, " + ranged, "set git.paths"},
+		"signed": {updater("imagesVerification: {cosignKey: {secretName: key}}, applicationRefs: [{" + semver + "}]"),
+			ranged + ", gates: {signers: [{keySecretRef: {name: key}}]}", "end in .pub"},
+		"not signed": {updater("imagesVerification: {cosignKey: {secretName: key}}, " +
+			"applicationRefs: [{imagesVerification: {enabled: false}, " + semver + "}]"), ranged, "No Application"},
+		"by annotations": {updater("applicationRefs: [{namePattern: '*', useAnnotations: true}]") +
+			application(annotations("argocd-image-updater.argoproj.io/", "image-list app:~1")), git + ranged, "git-auth"},
+		"over annotations": {updater("applicationRefs: [{namePattern: app, "+semver+"}]") +
+			application(annotations("argocd-image-updater.argoproj.io/", "image-list other")), git + ranged, "git-auth"},
+		"no annotations": {updater("applicationRefs: [{namePattern: '*', useAnnotations: true}]"), "", "none in the input matches"},
+	})
+}
+
+func TestFluxObjectsThatKustomizeCompletes(t *testing.T) {
+	const group = "image.toolkit.fluxcd.io/v1"
+	repository := document(group, "ImageRepository", "name: app", "image: app, secretRef: {name: pull}")
+	policy := func(spec string) string { return repository + document(group, "ImagePolicy", "name: app", spec) }
+	whole := policy("imageRepositoryRef: {name: app}, policy: {semver: {range: 1.x}}")
+	const marker = `image: app:1.0 # {"$imagepolicy": "images:app"}`
+	for name, test := range map[string]struct {
+		files           map[string]string
+		namespace, says string
+	}{
+		"a marker's namespace": {map[string]string{"p.yaml": whole, "pod.yaml": marker}, "images", ""},
+		"a kustomization's namespace": {map[string]string{"p.yaml": whole, "kustomization.yaml": "{namespace: k, resources: [p.yaml]}"},
+			"k", ""},
+		"markers in two namespaces": {map[string]string{"p.yaml": whole, "a.yaml": marker,
+			"b.yaml": strings.Replace(marker, "images", "b", 1)},
+			"dev", "Markers name this policy in"},
+		"a patched policy": {map[string]string{
+			"p.yaml": whole, "kustomization.yaml": "{resources: [p.yaml], patches: [{target: {kind: ImagePolicy}}]}",
+		}, "dev", "Kustomize may change this policy"},
+		"a policy that an overlay completes": {map[string]string{
+			"base/p.yaml": policy("imageRepositoryRef: {name: app}"), "base/kustomization.yaml": "resources: [p.yaml]", "pod.yaml": marker,
+			"dev/kustomization.yaml": "resources: [../base]",
+		}, "", "render it first: kubectl kustomize dev | imagetrack migrate - -n images"},
+		"a patch": {map[string]string{"p.yaml": policy("policy: {semver: {range: 1.x}}")}, "", "kubectl kustomize FOLDER"},
+	} {
+		objects := migrate.Objects{Namespace: "dev"}
+		for path, text := range test.files {
+			objects.Read(path, []byte(text))
+		}
+		set := objects.Convert()
+		namespace, said := "", strings.Join(set.LeftOut, "\n")
+		for _, d := range set.Drafts {
+			namespace, said = d.Track.Namespace, said+strings.Join(d.Notes, "\n")
+		}
+		if namespace != test.namespace || !strings.Contains(said, test.says) || strings.Contains(said, "Copy the Secret") {
+			t.Errorf("%s: the namespace is %q, and it says %q", name, namespace, said)
+		}
+	}
 }

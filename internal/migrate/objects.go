@@ -45,10 +45,24 @@ type object[Spec any] struct {
 	Kind string            `json:"kind"`
 	Meta metav1.ObjectMeta `json:"metadata"`
 	Spec Spec              `json:"spec"`
+
+	source string
+	// unplaced is set if it names no namespace itself.
+	unplaced bool
+	// absent is set for a stand-in for an object that is not in the input.
+	absent bool
 }
 
 func (o *object[Spec]) String() string {
 	return o.Kind + " " + strings.TrimPrefix(o.Meta.Namespace+"/"+o.Meta.Name, "/")
+}
+
+// placed is the namespace that the object names itself.
+func (o *object[Spec]) placed() string {
+	if o.unplaced {
+		return ""
+	}
+	return o.Meta.Namespace
 }
 
 // reference names an object, by default in the referrer's namespace.
@@ -59,14 +73,17 @@ type reference struct {
 
 // find prefers the namespace meant, and else takes an object that leaves its namespace to kustomize.
 func find[Spec any](objects []*object[Spec], ref reference, from string) *object[Spec] {
-	for _, namespace := range []string{cmp.Or(ref.Namespace, from), ""} {
-		for _, o := range objects {
-			if o.Meta.Name == ref.Name && o.Meta.Namespace == namespace {
-				return o
-			}
+	var unplaced *object[Spec]
+	for _, o := range objects {
+		switch {
+		case o.Meta.Name != ref.Name:
+		case o.Meta.Namespace == cmp.Or(ref.Namespace, from):
+			return o
+		case o.unplaced:
+			unplaced = cmp.Or(unplaced, o)
 		}
 	}
-	return nil
+	return unplaced
 }
 
 // Objects are the inputs of a migration.
@@ -79,21 +96,28 @@ type Objects struct {
 	automations     []*object[automation]
 	gitRepositories []*object[gitRepository]
 	applications    []*object[application]
+	updaters        []*object[updater]
 	workloads       []scaffold.Workload
-	set             scaffold.Set
+	kustomizations  []kustomization
+	markers         []reference
+	// source is that of the objects that are being read.
+	source string
+	set    scaffold.Set
 }
 
 // Read adds the objects of a YAML or JSON stream. What cannot be read is listed
 // in the result under source, if it seems to concern a migration.
 func (o *Objects) Read(source string, data []byte) {
 	data = plaintext.Decode(data)
+	o.source = source
+	o.readSurroundings(source, data)
 	if !mentionsTool(data) {
 		return
 	}
 	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	for _, part := range documentStart.Split(string(data), -1) {
 		if mentionsTool([]byte(part)) {
-			o.readPart(source, part)
+			o.readPart(part)
 		}
 	}
 }
@@ -102,27 +126,33 @@ func (o *Objects) Read(source string, data []byte) {
 var documentStart = regexp.MustCompile(`(?m)^\x{feff}?---(\s|$)`)
 
 // readPart reads one YAML document, or several JSON values in a row.
-func (o *Objects) readPart(source, text string) {
+func (o *Objects) readPart(text string) {
 	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096)
 	for {
 		var document json.RawMessage
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return
 		} else if err != nil {
-			o.set.LeaveOut(source, "a document in it does not parse (%v); if it is a template, render it first", err)
+			if holdsSettings.MatchString(text) {
+				o.set.LeaveOut(o.source, "a document in it does not parse (%v); if it is a template, render it first", err)
+			}
 			return
 		}
-		o.add(source, document)
+		o.add(document)
 	}
 }
 
+// holdsSettings matches a text that is worth a report if it does not parse.
+var holdsSettings = regexp.MustCompile(`keel\.sh/policy|(?m:^keel:)|apiVersion\W+(image\.toolkit\.fluxcd|argocd-image-updater)\.|` +
+	`argoproj\.io/image-list|\bkind\W+GitRepository`)
+
 func mentionsTool(data []byte) bool {
-	return slices.ContainsFunc([]string{fluxImageGroup, fluxSourceGroup, updaterGroup, "keel"}, func(name string) bool {
+	return slices.ContainsFunc([]string{fluxImageGroup, fluxSourceGroup, argoGroup, "keel"}, func(name string) bool {
 		return bytes.Contains(data, []byte(name))
 	})
 }
 
-func (o *Objects) add(source string, document []byte) {
+func (o *Objects) add(document []byte) {
 	var head struct {
 		metav1.TypeMeta
 		Items []json.RawMessage `json:"items"`
@@ -134,10 +164,10 @@ func (o *Objects) add(source string, document []byte) {
 		return
 	}
 	for _, item := range head.Items {
-		o.add(source, item)
+		o.add(item)
 	}
 	if head.Keel.Policy != "" {
-		o.set.LeaveOut(source, "Keel's settings in Helm values are not converted; draft the tracks with imagetrack init")
+		o.set.LeaveOut(o.source, "Keel's settings in Helm values are not converted; draft the tracks with imagetrack init")
 	}
 	if !slices.Contains(Kinds(), head.GroupVersionKind().GroupKind()) {
 		o.addOtherKind(document)
@@ -155,15 +185,17 @@ func (o *Objects) add(source string, document []byte) {
 		err = decode(o, document, &o.gitRepositories)
 	case "Application":
 		err = decode(o, document, &o.applications)
-	case "ApplicationSet", "ImageUpdater":
-		err = o.addUnconverted(document)
+	case "ImageUpdater":
+		err = decode(o, document, &o.updaters)
+	case "ApplicationSet":
+		err = o.addApplicationSet(document)
 	default:
 		err = o.addWorkload(document)
 	}
-	if err != nil {
+	if err != nil && (head.Kind != "Application" || bytes.Contains(document, []byte(updaterGroup))) {
 		var named object[json.RawMessage]
 		_ = json.Unmarshal(document, &named) // It fills in the fields that are sound.
-		o.set.LeaveOut(source, "its %s is malformed (%v); mend it", &named, err)
+		o.set.LeaveOut(o.source, "its %s is malformed (%v); mend it", &named, err)
 	}
 }
 
@@ -172,20 +204,20 @@ func decode[Spec any](o *Objects, document []byte, list *[]*object[Spec]) error 
 	if err := json.Unmarshal(document, &item); err != nil {
 		return err
 	}
+	item.source, item.unplaced = o.source, item.Meta.Namespace == ""
 	item.Meta.Namespace = cmp.Or(item.Meta.Namespace, o.Namespace)
 	*list = append(*list, &item)
 	return nil
 }
 
-func (o *Objects) addUnconverted(document []byte) error {
+func (o *Objects) addApplicationSet(document []byte) error {
+	if !bytes.Contains(document, []byte(updaterGroup)) {
+		return nil
+	}
 	var list []*object[struct{}]
 	err := decode(o, document, &list)
-	switch {
-	case err != nil || !bytes.Contains(document, []byte(updaterGroup)):
-	case list[0].Kind == "ApplicationSet":
+	if err == nil {
 		o.set.LeaveOut(list[0].String(), "a template is not converted; migrate the Applications that it generates, from the cluster")
-	default:
-		o.set.LeaveOut(list[0].String(), "only the annotations of Applications are converted; draft the tracks with imagetrack init")
 	}
 	return err
 }
@@ -227,8 +259,14 @@ func (o *Objects) addWorkload(document []byte) error {
 // Convert drafts the tracks. Call it once.
 func (o *Objects) Convert() *scaffold.Set {
 	o.convertFlux()
+	taken := map[*object[application]]bool{}
+	for _, u := range o.updaters {
+		o.convertUpdater(u, taken)
+	}
 	for _, app := range o.applications {
-		o.convertApplication(app)
+		if !taken[app] {
+			o.convertApplication(app)
+		}
 	}
 	for i := range o.workloads {
 		o.convertKeel(&o.workloads[i])

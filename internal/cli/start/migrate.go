@@ -21,6 +21,7 @@ import (
 	"imagetrack.dev/imagetrack/internal/cli/cluster"
 	"imagetrack.dev/imagetrack/internal/cli/output"
 	"imagetrack.dev/imagetrack/internal/migrate"
+	"imagetrack.dev/imagetrack/internal/overlay"
 )
 
 // maxMigrationInput bounds one file or standard input, which may be a dump of a whole cluster.
@@ -33,8 +34,8 @@ func migrateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "migrate [PATH...]",
 		Short: "Convert Flux, Argo CD Image Updater and Keel settings into ImageTracks",
-		Long: `Convert Flux image objects, Argo CD Image Updater annotations and Keel annotations
-into ImageTracks, and list whatever cannot be carried over. Nothing is applied.
+		Long: `Convert Flux image objects, Argo CD Image Updater's objects and annotations, and Keel's
+annotations into ImageTracks, and list whatever cannot be carried over. Nothing is applied.
 
 It reads the files and folders given, - for standard input, or else the cluster.
 With files, -n is the namespace of objects that name none.`,
@@ -105,7 +106,7 @@ func manifestsAt(paths []string) ([]checkout.File, []error) {
 		}
 	}
 	files, errs := checkout.List(folders, func(name string) bool {
-		return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
+		return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))) || overlay.IsKustomization(name)
 	})
 	seen := map[string]bool{}
 	return slices.DeleteFunc(append(named, files...), func(f checkout.File) bool {
