@@ -26,6 +26,12 @@ type GitStatus struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16
 	Skipped []SkippedPlace `json:"skipped,omitempty"`
+	// Mentions are the first 16 places that name the image in a form that is not
+	// edited, such as an argument or Terraform. They affect no condition.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Mentions []SkippedPlace `json:"mentions,omitempty"`
 	// Repinned are the recent times at which the pin was removed and put back.
 	// +optional
 	// +listType=atomic

@@ -189,6 +189,11 @@ func (in *GitStatus) DeepCopyInto(out *GitStatus) {
 		*out = make([]SkippedPlace, len(*in))
 		copy(*out, *in)
 	}
+	if in.Mentions != nil {
+		in, out := &in.Mentions, &out.Mentions
+		*out = make([]SkippedPlace, len(*in))
+		copy(*out, *in)
+	}
 	if in.Repinned != nil {
 		in, out := &in.Repinned, &out.Repinned
 		*out = make([]v1.Time, len(*in))

@@ -155,3 +155,83 @@ func TestEveryImageOfAPinGoesIntoOneEdit(t *testing.T) {
 		t.Errorf("the second image's files (-want +got):\n%s", diff)
 	}
 }
+
+func TestAChartIsJudgedAgainOnlyWhenItChanges(t *testing.T) {
+	const plain = "image: {{ .Values.image.repository }}:{{ .Values.image.tag }}@{{ .Values.image.digest }}\n"
+	clone := &countingClone{commits: map[string]map[string]string{"0": {}}}
+	ix, web, last := NewIndex(), claimOn("web", "c/values.yaml"), "0"
+	commit := func(path, text string) *View {
+		files := maps.Clone(clone.commits[last])
+		files[path] = text
+		last += "+"
+		clone.commits[last], clone.reads = files, 0
+		return view(t, ix, clone, last, web)
+	}
+	expect := func(v *View, says string) {
+		t.Helper()
+		edited, err := v.Edit(map[*Claim]image.Set{web: {{Tag: "dev", Digest: newer}}})
+		if said := fmt.Sprint(v.Survey(web).Skipped); err != nil || !strings.Contains(said, says) ||
+			(len(edited.Files) == 1) != (says == "") {
+			t.Errorf("%v: it edits %q and says %s, want %q", err, edited.Files, said, says)
+		}
+	}
+	commit("c/Chart.yaml", "name: c")
+	commit("c/templates/a.yaml", plain)
+	expect(commit("c/values.yaml", "image: {repository: web, tag: dev, digest: ''}"), "")
+	expect(commit("envs/prod.yaml", "image: {tag: v1}"), "envs/prod.yaml:1 sets the tag and no digest")
+	expect(commit("envs/prod.yaml", ""), "")
+	expect(commit("c/templates/b.yaml", "image: team/agent@{{ .Values.image.digest }}"), "team/agent")
+	expect(commit("c/templates/b.yaml", ""), "")
+	// A new file is read once for its references, and once for its values.
+	if commit("other.yaml", "a: 1"); clone.reads != 2 {
+		t.Errorf("another file's change takes %d reads", clone.reads)
+	}
+	clone.reads = 0
+	if view(t, ix, clone, last, web); clone.reads != 0 {
+		t.Errorf("no change takes %d reads", clone.reads)
+	}
+}
+
+func TestAParameterFollowsItsChartsImage(t *testing.T) {
+	files := func(repository, digest string) map[string]string {
+		return map[string]string{
+			"c/Chart.yaml": "name: c", "c/values.yaml": "image: {repository: " + repository + ", tag: v1}",
+			"app.yaml": "{path: c, helm: {parameters: [{name: image.tag, value: dev@" + digest + "}]}}",
+		}
+	}
+	clone := &countingClone{commits: map[string]map[string]string{
+		"1": files("other", string(newer)), "2": files("web", string(newer)), "3": files("web", string(older)),
+	}}
+	ix, web := NewIndex(), claimOn("web")
+	if before, after := view(t, ix, clone, "1", web).Survey(web), view(t, ix, clone, "2", web).Survey(web); len(before.Places) != 0 ||
+		len(after.Places) != 1 {
+		t.Errorf("it finds %v, and then %v", before.Places, after.Places)
+	}
+	if got, err := view(t, ix, clone, "3", web).Replacements(web, "2", "3", newer); err != nil ||
+		!slices.Equal(got, []image.Digest{older}) {
+		t.Errorf("a revert is taken for %v, %v", got, err)
+	}
+}
+
+func TestAClaimLearnsOfWhatItCannotEdit(t *testing.T) {
+	clone := &countingClone{commits: map[string]map[string]string{"1": {
+		"base/kustomization.yaml": "resources: [pod.yaml, ../dev]", "base/pod.yaml": "\nimage: docker.io/web:v1",
+		"dev/kustomization.yaml": "resources: [../base]", "dev/main.tf": `image = "web:dev"`, "dev/state.tf": "huge",
+		"c/Chart.yaml": "name: c", "c/values.yaml": "image: {repository: web, tag: dev}", "c/dev.yaml": "image: {tag: dev}",
+	}}}
+	overlay, layer, terraform := claimOn("web", "dev"), claimOn("web", "c/dev.yaml"), claimOn("web", "dev/main.tf")
+	v := view(t, NewIndex(), clone, "1", overlay, layer, terraform)
+	for claim, want := range map[*Claim]string{
+		overlay: `dev/kustomization.yaml base/pod.yaml:2 {name: docker.io/web, newTag: "dev"} [{dev/main.tf 1 in this form`,
+		layer:   ` c/values.yaml:1 {name: web, newTag: "dev"} [{c/dev.yaml 1 only c/values.yaml names`,
+	} {
+		s := v.Survey(claim)
+		got := fmt.Sprintf("%s %s:%d %s %v", s.Inherited.Overlay, s.Inherited.File, s.Inherited.Line, s.Inherited.Entry("dev"), s.Mentions)
+		if !strings.HasPrefix(got, want) || len(s.Mentions) != 1 || len(s.Skipped) > 0 {
+			t.Errorf("got %s and %v, want %s", got, s.Skipped, want)
+		}
+	}
+	if v.Survey(terraform).MissingPath == "" {
+		t.Error("a path with nothing to edit is not missing")
+	}
+}

@@ -32,6 +32,7 @@ type Change struct {
 
 // Edit puts each pin into the references of its claim.
 func (v *View) Edit(pins map[*Claim]image.Set) (Edit, error) {
+	defer v.tree.use(v.clone)()
 	result := Edit{Files: map[string][]byte{}, Changes: map[Image]Change{}, Refused: map[*Claim]v1alpha1.SkippedPlace{}}
 	wanting := map[*file][]*Claim{}
 	var files []*file
@@ -55,7 +56,11 @@ func (v *View) Edit(pins map[*Claim]image.Set) (Edit, error) {
 				targets, images = append(targets, target), append(images, Image{claim, i})
 			}
 		}
-		result.add(f.path, edit.Apply(f.path, data, targets), images, wanting[f])
+		applied, err := v.tree.editor.Apply(f.path, data, targets)
+		if err != nil {
+			return Edit{}, err
+		}
+		result.add(f.path, applied, images, wanting[f])
 	}
 	return result, nil
 }

@@ -13,6 +13,7 @@ import (
 	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/gitops/edit"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/overlay"
 )
 
 // Clone is the part of a gitops.Repository that an index reads.
@@ -29,8 +30,11 @@ const recentBlobs = 1024
 // that depends on what changed.
 type Index struct {
 	commit string
-	// files are the files that the editor handles, by path.
-	files map[string]*file
+	*tree
+	// dependent are the files on which others bear. Their reviews are stale once any file has changed.
+	dependent      map[*file]bool
+	stale          bool
+	kustomizations map[*file]bool
 	// naming finds the scanned files that mention a name.
 	naming map[name]map[*file]bool
 	// oversized are the files that were too large to read.
@@ -44,8 +48,11 @@ type Index struct {
 
 type file struct {
 	path, blob string
-	// scan is nil for a file that holds no tracked name.
-	scan *edit.Index
+	// scan is what it says by itself, and index what it means among the others. Both are nil
+	// for a file that holds no tracked name.
+	scan, index *edit.Index
+	// kustomization is parsed when it is first needed.
+	kustomization *overlay.Kustomization
 }
 
 // name is either a repository or the policy of a Flux marker.
@@ -60,7 +67,8 @@ type blobKey struct{ blob, format string }
 func NewIndex() *Index {
 	recent, _ := simplelru.NewLRU[blobKey, *edit.Index](recentBlobs, nil) // Fails only for a size below one.
 	return &Index{
-		files: map[string]*file{}, naming: map[name]map[*file]bool{}, oversized: map[*file]bool{},
+		tree: newTree(), dependent: map[*file]bool{}, kustomizations: map[*file]bool{},
+		naming: map[name]map[*file]bool{}, oversized: map[*file]bool{},
 		screened: map[name]bool{}, recent: recent, matched: map[string]bool{},
 	}
 }
@@ -68,11 +76,16 @@ func NewIndex() *Index {
 // View brings the index to a commit and returns what each claim finds there.
 // Where two claims want one reference, the earlier in the list wins.
 func (ix *Index) View(clone Clone, commit string, claims []*Claim) (*View, error) {
-	if err := ix.update(clone, commit, claims); err != nil {
-		*ix = *NewIndex()
-		return nil, err
+	defer ix.use(clone)()
+	var view *View
+	err := ix.update(clone, commit, claims)
+	if err == nil {
+		view, err = ix.survey(clone, claims)
 	}
-	return ix.survey(clone, claims), nil
+	if err != nil {
+		*ix = *NewIndex()
+	}
+	return view, err
 }
 
 func (ix *Index) update(clone Clone, commit string, claims []*Claim) error {
@@ -90,12 +103,27 @@ func (ix *Index) update(clone Clone, commit string, claims []*Claim) error {
 		unread = slices.Collect(maps.Values(ix.files))
 		unread = slices.DeleteFunc(unread, func(f *file) bool { return f.scan != nil || ix.oversized[f] })
 	}
-	if len(unread) == 0 {
-		return nil
+	if err := ix.reviewAgain(); err != nil || len(unread) == 0 {
+		return err
 	}
 	screen := ix.screen()
 	for _, f := range unread {
 		if err := ix.read(clone, f, screen); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reviewAgain reads nothing but what has changed, since the editor remembers the rest.
+func (ix *Index) reviewAgain() error {
+	if !ix.stale {
+		return nil
+	}
+	ix.stale = false
+	for f := range ix.dependent {
+		ix.unname(f)
+		if err := ix.review(f); err != nil {
 			return err
 		}
 	}
@@ -115,8 +143,12 @@ func (ix *Index) moveTo(clone Clone, commit string) (added []*file, err error) {
 		return nil, err
 	}
 	for _, change := range changes {
-		if !edit.Handles(change.Path) {
+		if !edit.Searches(change.Path) {
 			continue
+		}
+		if edit.Handles(change.Path) {
+			ix.editor.Changed(change.Path, change.New != "")
+			ix.stale = true
 		}
 		old := ix.files[change.Path]
 		if old == nil || change.New == "" {
@@ -129,6 +161,9 @@ func (ix *Index) moveTo(clone Clone, commit string) (added []*file, err error) {
 			f := &file{path: change.Path, blob: change.New}
 			ix.files[f.path] = f
 			added = append(added, f)
+			if overlay.IsKustomization(f.path) {
+				ix.kustomizations[f] = true
+			}
 		}
 	}
 	ix.commit = commit
@@ -179,6 +214,21 @@ func (ix *Index) read(clone Clone, f *file, screen edit.Screen) error {
 		ix.recent.Add(key, scan)
 	}
 	f.scan = scan
+	if scan.DependsOnTree() {
+		ix.dependent[f] = true
+	}
+	return ix.review(f)
+}
+
+func (ix *Index) review(f *file) error {
+	f.index = f.scan
+	if ix.dependent[f] {
+		reviewed, err := ix.editor.Review(f.path, *f.scan)
+		if err != nil {
+			return err
+		}
+		f.index = &reviewed
+	}
 	for _, n := range f.names() {
 		if ix.naming[n] == nil {
 			ix.naming[n] = map[*file]bool{}
@@ -191,10 +241,15 @@ func (ix *Index) read(clone Clone, f *file, screen edit.Screen) error {
 func (ix *Index) forget(f *file) {
 	delete(ix.files, f.path)
 	delete(ix.oversized, f)
-	if f.scan == nil {
-		return
+	delete(ix.dependent, f)
+	delete(ix.kustomizations, f)
+	if f.scan != nil {
+		ix.recent.Add(blobKey{f.blob, edit.Format(f.path)}, f.scan)
+		ix.unname(f)
 	}
-	ix.recent.Add(blobKey{f.blob, edit.Format(f.path)}, f.scan)
+}
+
+func (ix *Index) unname(f *file) {
 	for _, n := range f.names() {
 		delete(ix.naming[n], f)
 		if len(ix.naming[n]) == 0 {
@@ -205,10 +260,10 @@ func (ix *Index) forget(f *file) {
 
 func (f *file) names() []name {
 	var names []name
-	for _, repository := range f.scan.Repositories() {
+	for _, repository := range f.index.Repositories() {
 		names = append(names, name{repository: repository})
 	}
-	for _, policy := range f.scan.Policies() {
+	for _, policy := range f.index.Policies() {
 		names = append(names, name{policy: policy})
 	}
 	return names

@@ -18,6 +18,7 @@ type View struct {
 	Commit string
 
 	clone   Clone
+	tree    *tree
 	surveys map[*Claim]*Survey
 	// claimants are the claims that concern each file, the oldest first.
 	claimants map[*file][]*Claim
@@ -29,6 +30,10 @@ type Survey struct {
 	Places []Place
 	// Skipped are places that name its image but were left alone.
 	Skipped []v1alpha1.SkippedPlace
+	// Mentions are places that name its image in a form that is not edited.
+	Mentions []v1alpha1.SkippedPlace
+	// Inherited is set only if it has no references.
+	Inherited *Inheritance
 	// Lost is its first reference that an earlier claim holds, if there is one.
 	Lost *Loss
 	// MissingPath is its first path that matches no file.
@@ -62,8 +67,9 @@ type placeKey struct {
 	index int
 }
 
-func (ix *Index) survey(clone Clone, claims []*Claim) *View {
-	view := &View{Commit: ix.commit, clone: clone, surveys: make(map[*Claim]*Survey, len(claims)), claimants: map[*file][]*Claim{}}
+func (ix *Index) survey(clone Clone, claims []*Claim) (*View, error) {
+	view := &View{Commit: ix.commit, clone: clone, tree: ix.tree, surveys: make(map[*Claim]*Survey, len(claims)),
+		claimants: map[*file][]*Claim{}}
 	owners := map[placeKey]*Claim{}
 	for _, claim := range claims {
 		s := &Survey{claim: claim, MissingPath: ix.missingPath(claim), files: ix.concerning(claim)}
@@ -72,13 +78,40 @@ func (ix *Index) survey(clone Clone, claims []*Claim) *View {
 			s.read(f, owners)
 		}
 		for _, f := range slices.SortedFunc(maps.Keys(ix.oversized), byPath) {
-			if claim.covers(f.path) {
+			if claim.covers(f.path) && edit.Handles(f.path) {
 				s.skip(f.path, tooLarge)
 			}
 		}
+		s.Mentions = ix.mentions(claim)
+		if len(s.Places)+len(s.Skipped) == 0 && s.Lost == nil {
+			inherited, err := ix.inheritance(claim)
+			if err != nil {
+				return nil, err
+			}
+			s.Inherited = inherited
+		}
 		view.surveys[claim] = s
 	}
-	return view
+	return view, nil
+}
+
+// mentions also asks the files outside a claim's paths, since a base tells of the values that override it.
+func (ix *Index) mentions(claim *Claim) []v1alpha1.SkippedPlace {
+	var found []v1alpha1.SkippedPlace
+	for _, target := range claim.Targets {
+		for f := range ix.naming[name{repository: target.Repository}] {
+			for _, m := range f.index.Mentions(target) {
+				if path := cmp.Or(m.Path, f.path); claim.covers(path) {
+					found = append(found, skipped(path, edit.Skip{Line: m.Line, Message: m.Message}))
+				}
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b v1alpha1.SkippedPlace) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	found = slices.CompactFunc(found, func(a, b v1alpha1.SkippedPlace) bool { return a.File == b.File && a.Line == b.Line })
+	return slices.Clone(found[:min(len(found), v1alpha1.MaxSkipped)])
 }
 
 var tooLarge = edit.Skip{Message: fmt.Sprintf(
@@ -104,12 +137,8 @@ func (ix *Index) missingPath(claim *Claim) string {
 		found, known := ix.matched[pattern]
 		if !known {
 			// The files that name the image are few, and nearly always settle it.
-			found = slices.ContainsFunc(ix.concerning(claim), func(f *file) bool { return matches(pattern, f.path) })
-			for path := range ix.files {
-				if found = found || matches(pattern, path); found {
-					break
-				}
-			}
+			holds := func(f *file) bool { return matches(pattern, f.path) && edit.Handles(f.path) }
+			found = slices.ContainsFunc(ix.concerning(claim), holds) || slices.ContainsFunc(slices.Collect(maps.Values(ix.files)), holds)
 			ix.matched[pattern] = found
 		}
 		if !found {
@@ -120,7 +149,7 @@ func (ix *Index) missingPath(claim *Claim) string {
 }
 
 func (s *Survey) read(f *file, owners map[placeKey]*Claim) {
-	for i, p := range f.scan.Places {
+	for i, p := range f.index.Places {
 		target := slices.IndexFunc(s.claim.Targets, func(t edit.Target) bool { return t.Claims(p) })
 		if target < 0 {
 			continue
@@ -135,7 +164,7 @@ func (s *Survey) read(f *file, owners map[placeKey]*Claim) {
 		s.Places = append(s.Places, place)
 	}
 	for _, target := range s.claim.Targets {
-		for _, skip := range f.scan.Skipped(target) {
+		for _, skip := range f.index.Skipped(target) {
 			s.skip(f.path, skip)
 		}
 	}
@@ -190,7 +219,7 @@ func (s *Survey) Outdated(pin image.Set) bool { return len(s.outdated(pin)) > 0 
 func (s *Survey) outdated(pin image.Set) []*file {
 	return slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool {
 		if !slices.Contains(s.contested, f) {
-			return !slices.ContainsFunc(s.claim.pinned(pin), f.scan.Outdated)
+			return !slices.ContainsFunc(s.claim.pinned(pin), f.index.Outdated)
 		}
 		return !slices.ContainsFunc(s.Places, func(p Place) bool {
 			return p.Path == f.path && (p.Ref.Digest != pin[p.Image].Digest || p.Ref.Tag != pin[p.Image].Tag)

@@ -47,8 +47,13 @@ func (v *View) count(claim *Claim, path, blob string) (map[image.Digest]int, err
 	if err != nil {
 		return nil, err
 	}
+	defer v.tree.use(v.clone)()
+	index, err := v.tree.editor.Review(path, edit.Scan(path, data))
+	if err != nil {
+		return nil, err
+	}
 	counts := map[image.Digest]int{}
-	for _, place := range edit.Scan(path, data).Places {
+	for _, place := range index.Places {
 		if claim.Targets[0].Claims(place) {
 			counts[place.Ref.Digest]++
 		}

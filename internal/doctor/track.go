@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"slices"
 	"time"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
@@ -39,7 +40,7 @@ func ExamineTrack(track *v1alpha1.ImageTrack, now time.Time) []Finding {
 		fs.add(f, "%s has been False since %s", kind, c.LastTransitionTime.UTC().Format(time.RFC3339))
 	}
 	if git := track.Status.Git; git != nil {
-		for _, place := range git.Skipped {
+		for _, place := range slices.Concat(git.Skipped, git.Mentions) {
 			fs.add(Finding{
 				Severity: Warning, Problem: ProblemLeftAlone, Summary: "Places in the repository name the image and are not pinned.",
 			}, "%s:%d: %s", place.File, place.Line, place.Message)

@@ -17,6 +17,7 @@ import (
 	"imagetrack.dev/imagetrack/internal/commitmsg"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
+	"imagetrack.dev/imagetrack/internal/plaintext"
 	"imagetrack.dev/imagetrack/internal/policy"
 )
 
@@ -122,11 +123,25 @@ func (in Input) unusable() *ledger.Finding {
 		return conflict(survey.Lost)
 	case len(survey.Skipped) > 0:
 		return LeftAlone(survey.Skipped[0])
+	case survey.Inherited != nil:
+		return in.inherits(survey.Inherited)
 	default:
 		return fault(v1alpha1.ReasonNoMatch,
 			"No file in branch %s refers to %s: add a reference with a tag that the track follows, or correct spec.image or git.paths",
 			in.Tip.Branch, in.Track.Spec.Image)
 	}
+}
+
+func (in Input) inherits(base *branch.Inheritance) *ledger.Finding {
+	const maxPath = 200
+	where := fmt.Sprintf("%s:%d", plaintext.Line(base.File, maxPath), base.Line)
+	if base.Overlay == "" {
+		return fault(v1alpha1.ReasonNoMatch, "No file in git.paths refers to %s, but %s does: "+
+			"if yours builds on that one, write the repository and the tag into yours too; else correct git.paths", in.Track.Spec.Image,
+			where)
+	}
+	return fault(v1alpha1.ReasonNoMatch, "%s inherits the image from the base %s, outside of git.paths: add to the overlay `images: [%s]`",
+		plaintext.Line(base.Overlay, maxPath), where, base.Entry(cmp.Or(in.Rules.Image.Tag, base.Ref.Tag)))
 }
 
 func conflict(loss *branch.Loss) *ledger.Finding {

@@ -60,6 +60,7 @@ func (r Report) describe(track *v1alpha1.ImageTrack, now time.Time) {
 		ledger.Enter(track, now, ledger.Delivered{Pin: mergedPin(track, held)})
 	}
 	git.Branch, git.Tag, git.Digest, git.Files, git.Skipped = r.Tip.Branch, held.Tag, held.Digest, files, r.Survey.Skipped
+	git.Mentions = r.Survey.Mentions
 }
 
 // mergedPin is the pin that a merge delivered, which a newer one may have replaced while the request was frozen.

@@ -849,6 +849,31 @@ spec:
                     maxItems: 32
                     type: array
                     x-kubernetes-list-type: atomic
+                  mentions:
+                    description: |-
+                      Mentions are the first 16 places that name the image in a form that is not
+                      edited, such as an argument or Terraform. They affect no condition.
+                    items:
+                      description: SkippedPlace is a place in the repository that
+                        was left alone.
+                      properties:
+                        file:
+                          description: File is the path from the repository's root.
+                          type: string
+                        line:
+                          description: Line counts from 1.
+                          format: int32
+                          type: integer
+                        message:
+                          description: Message gives the cause and the remedy.
+                          type: string
+                      required:
+                      - file
+                      - message
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
                   pullRequest:
                     description: PullRequest is the track's current or last pull request.
                     properties:

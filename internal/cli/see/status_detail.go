@@ -97,7 +97,7 @@ func (s *stages) git(track *v1alpha1.ImageTrack) {
 		s.add("", output.Plain, "commit %.12s has %s in %s", git.Commit, git.Digest.Short(), strings.Join(git.Files, ", "))
 	}
 	s.fault("", track, v1alpha1.ConditionGitSynced, output.Red)
-	for _, place := range git.Skipped {
+	for _, place := range slices.Concat(git.Skipped, git.Mentions) {
 		s.add("", output.Yellow, "%s:%d: %s", place.File, place.Line, place.Message)
 	}
 	if request := git.PullRequest; request != nil {
