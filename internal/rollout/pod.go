@@ -106,6 +106,7 @@ func NewPod(pod *corev1.Pod) Pod {
 	for i := range pod.Spec.Containers {
 		p.Containers = append(p.Containers, newPodContainer(&pod.Spec.Containers[i], pod.Status.ContainerStatuses, false))
 	}
+	p.addVolumes(&pod.Spec)
 	return p
 }
 

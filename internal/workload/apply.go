@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,13 +51,10 @@ func (o *Observation) write(ctx context.Context, c client.Writer, step *rollout.
 }
 
 func edit(spec *corev1.PodSpec, edits []rollout.Edit) {
-	for _, c := range Containers(spec) {
+	for _, i := range Images(spec) {
 		for _, e := range edits {
-			if e.Container != c.Name {
-				continue
-			}
-			if c.Image = e.Image.String(); e.PullPolicy != "" {
-				c.ImagePullPolicy = e.PullPolicy
+			if e.Container == i.Name {
+				*i.Reference, *i.PullPolicy = e.Image.String(), cmp.Or(e.PullPolicy, *i.PullPolicy)
 			}
 		}
 	}

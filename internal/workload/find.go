@@ -29,8 +29,8 @@ type Found struct {
 
 // Find looks a track's workloads up in a cache.
 func Find(ctx context.Context, cache client.Reader, track *v1alpha1.ImageTrack, rules policy.Rules) (found Found, err error) {
-	runs := func(c *corev1.Container) bool {
-		ref, err := image.Parse(c.Image)
+	runs := func(i Image) bool {
+		ref, err := image.Parse(*i.Reference)
 		return err == nil && rollout.Runs(track, rules, ref)
 	}
 	for _, wanted := range track.Spec.Workloads {
@@ -41,7 +41,7 @@ func Find(ctx context.Context, cache client.Reader, track *v1alpha1.ImageTrack, 
 		picked = slices.DeleteFunc(picked, func(o client.Object) bool { return o.GetDeletionTimestamp() != nil })
 		before := len(found.entries)
 		for _, object := range picked {
-			if pod := &Template(object).Spec; slices.ContainsFunc(Containers(pod), runs) {
+			if pod := &Template(object).Spec; slices.ContainsFunc(Images(pod), runs) {
 				entry := v1alpha1.WorkloadStatus{Kind: wanted.Kind, Name: object.GetName(), Phase: v1alpha1.PhasePending}
 				found.Pods, found.entries = append(found.Pods, pod), append(found.entries, entry)
 			}

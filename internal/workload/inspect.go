@@ -33,8 +33,8 @@ func DryRun(ctx context.Context, c client.Writer, object client.Object) (map[str
 		return nil, fmt.Errorf("dry run of a pod of %s: %w", object.GetName(), err)
 	}
 	policies := map[string]corev1.PullPolicy{}
-	for _, container := range Containers(&pod.Spec) {
-		policies[container.Name] = container.ImagePullPolicy
+	for _, i := range Images(&pod.Spec) {
+		policies[i.Name] = *i.PullPolicy
 	}
 	return policies, nil
 }

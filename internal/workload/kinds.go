@@ -158,9 +158,15 @@ func Slim(object client.Object) client.Object {
 	for _, c := range Containers(spec) {
 		*c = corev1.Container{Name: c.Name, Image: c.Image}
 	}
+	var volumes []corev1.Volume
+	for _, volume := range spec.Volumes {
+		if volume.Image != nil {
+			volumes = append(volumes, volume)
+		}
+	}
 	*kept.meta = *whole.meta
 	kept.template.Spec = corev1.PodSpec{
-		InitContainers: spec.InitContainers, Containers: spec.Containers,
+		InitContainers: spec.InitContainers, Containers: spec.Containers, Volumes: volumes,
 		ImagePullSecrets: spec.ImagePullSecrets, ServiceAccountName: spec.ServiceAccountName,
 	}
 	return slim

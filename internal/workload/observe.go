@@ -73,11 +73,10 @@ func describe(w *rollout.Workload, object client.Object) {
 	w.UID, w.Labels, w.Observed = object.GetUID(), object.GetLabels(), true
 	_, found := open(object)
 	owners, spec := readOwners(object), &found.template.Spec
-	for i, c := range Containers(spec) {
-		ref, _ := image.Parse(c.Image) // An image that does not parse belongs to no track.
+	for _, i := range Images(spec) {
+		ref, _ := image.Parse(*i.Reference) // An image that does not parse belongs to no track.
 		w.Containers = append(w.Containers, rollout.Container{
-			Name: c.Name, Image: ref, PullPolicy: c.ImagePullPolicy,
-			Managers: owners.ofImage(found.templatePath, c.Name, i < len(spec.InitContainers)),
+			Name: i.Name, Image: ref, PullPolicy: *i.PullPolicy, Managers: owners.managersOf(i.path(found.templatePath)),
 		})
 	}
 	w.Podless = found.describe == nil

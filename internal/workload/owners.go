@@ -42,12 +42,7 @@ func (all owners) of(path fieldpath.Path) owners {
 	return found
 }
 
-func (all owners) ofImage(templatePath, container string, init bool) []string {
-	list := "containers"
-	if init {
-		list = "initContainers"
-	}
-	path := append(dotted(templatePath+".spec."+list), fieldpath.MakePathOrDie(fieldpath.KeyByFields("name", container), "image")...)
+func (all owners) managersOf(path fieldpath.Path) []string {
 	var managers []string
 	for _, o := range all.of(path) {
 		managers = append(managers, o.Manager)

@@ -135,6 +135,8 @@ func (c *Cluster) startAPIServer(t T, token string, plugins []string) {
 		"--kubelet-preferred-address-types=InternalIP", "--enable-priority-and-fairness=false",
 		// For config/admission. From Kubernetes 1.36 the kind is served unasked.
 		"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
+		// Image volumes are off by default before 1.35.
+		"--feature-gates=ImageVolume=true",
 		// No controller runs that would lift the taints and finalizers of these two.
 		"--disable-admission-plugins=TaintNodesByCondition,StorageObjectInUseProtection",
 		admissionFlag(plugins))
