@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -330,6 +331,21 @@ func TestChartsBeyondALimitAreRefused(t *testing.T) {
 	}).check(t)
 }
 
+func TestAChartOfManyDashboardsAndRulesIsWithinTheLimits(t *testing.T) {
+	files := chart(keyPinned, eitherImage)
+	panel := strings.Repeat(`{"expr":"sum(rate(x))"},`, 200) + "{{ if .Values.wide }}0{{ else }}2{{ end }}{{ .Values.zone }}"
+	rule := "{{- if .Values.rules.on }}\n- alert: a\n  labels:\n    severity: {{ dig \"a\" \"b\" \"high\" .Values.rules }}\n" +
+		"  {{- with .Values.rules.labels }}{{ toYaml . | nindent 4 }}{{ end }}\n{{- end }}\n"
+	for i := range 40 {
+		files[fmt.Sprint("c/templates/dashboard", i, ".yaml")] = "data:\n  a.json: |\n    " + strings.Repeat(panel, 20)
+		files[fmt.Sprint("c/templates/rules", i, ".yaml")] = strings.Repeat(rule, 200)
+	}
+	data, _ := files.Read("c/values.yaml")
+	if result, err := edit.NewTree(files).Apply("c/values.yaml", data, devAndLatest(t)); len(result.Changes) != 1 {
+		t.Error(result.Skipped, err)
+	}
+}
+
 // failing cannot read one file.
 type failing struct {
 	repository
@@ -358,16 +374,60 @@ func TestAFileThatCannotBeReadIsNotTakenForHarmless(t *testing.T) {
 	}
 }
 
-func FuzzChart(f *testing.F) {
-	f.Add(eitherImage)
-	f.Add(`{{ define "a" }}{{ dig "a" 1 . | printf "%s" }}{{ end }}{{ range $i, $v := set (dict) "a" 1 }}{{ template "a" $v }}{{ end }}`)
-	f.Add(`{{ ternary 1 | join | dig | set | regexFind | regexSplit | default | index | append | eq | nindent | include | split }}`)
-	f.Fuzz(func(t *testing.T, template string) {
-		files := chart(keyLeft, template)
+func TestAnyTemplateGetsAVerdict(t *testing.T) {
+	functions := strings.Fields("default or ternary tpl merge list append first last index dig set dict include print printf join " +
+		"nindent " +
+		"toYaml split regexSplit regexFind mustRegexReplaceAll fail semver eq contains hasPrefix not must other")
+	operands := strings.Fields(`. $ $a .Values .Values.image .Values.image.tag .Values.image.digest .Chart.Version 0 -1 "h" "@" ":" ` +
+		`"%s:%s" nil`)
+	random := rand.New(rand.NewPCG(5, 6))
+	var expression func(depth int) string
+	expression = func(depth int) string {
+		if depth == 0 || random.IntN(3) == 0 {
+			return operands[random.IntN(len(operands))]
+		}
+		call := "(" + functions[random.IntN(len(functions))]
+		for range random.IntN(4) {
+			call += " " + expression(depth-1)
+		}
+		return call + ")"
+	}
+	shapes := []string{"{{ %s }}", "\nlabels:\n  v: {{ %s }}", "{{ $a = %s }}", "{{ with %s }}:{{ . }}{{ else }}\n@{{ end }}",
+		"{{ range $k, $a = %s }}{{ $a }}{{ end }}", "{{ range $k, $v := %s }}\n{{ $v }}{{ end }}", `{{ template "h" %s }}`}
+	for range 3000 {
+		body := "{{ $a := dict }}"
+		for range 1 + random.IntN(5) {
+			body += fmt.Sprintf(shapes[random.IntN(len(shapes))], expression(3))
+		}
+		files := chart(keyLeft, `{{ define "h" }}`+body+"{{ end }}"+body)
 		data, _ := files.Read("c/values.yaml")
 		result, err := edit.NewTree(files).Apply("c/values.yaml", data, devAndLatest(t))
-		if err != nil || len(result.Changes)+len(result.Skipped) != 1 {
-			t.Errorf("neither pinned nor reported: %v, %v, %v", result.Changes, result.Skipped, err)
+		if err != nil || len(result.Changes)+len(result.Skipped) != 1 || strings.Contains(fmt.Sprint(result.Skipped), "not read (") {
+			t.Fatalf("%s: %v, %v, %v", body, result.Changes, result.Skipped, err)
 		}
-	})
+	}
+}
+
+// BenchmarkTree pins the values of 100 charts, each with 20 templates and a second values file.
+func BenchmarkTree(b *testing.B) {
+	files := repository{}
+	for i := range 100 {
+		folder := fmt.Sprint("charts/c", i)
+		files[folder+"/Chart.yaml"], files[folder+"/values.yaml"], files[folder+"/prod.yaml"] = "name: c", keyLeft, keyLeft
+		files[folder+"/templates/_helpers.tpl"] = "{{ define \"labels\" }}\na: b\nv: {{ .Values.image.tag }}\n{{ end }}"
+		for j := range 20 {
+			files[fmt.Sprint(folder, "/templates/", j, ".yaml")] = "labels: {{ include \"labels\" . | nindent 2 }}\n" + eitherImage +
+				strings.Repeat("{{- if .Values.option }}\nkey: {{ .Values.option | default \"x\" | quote }}\n{{- end }}\n", 40)
+		}
+	}
+	data, _ := files.Read("charts/c0/values.yaml")
+	b.ReportAllocs()
+	for b.Loop() {
+		tree := edit.NewTree(files)
+		for i := range 100 {
+			if result, err := tree.Apply(fmt.Sprint("charts/c", i, "/values.yaml"), data, devAndLatest(b)); len(result.Changes) != 1 {
+				b.Fatal(result.Skipped, err)
+			}
+		}
+	}
 }

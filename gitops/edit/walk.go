@@ -165,7 +165,7 @@ func (w *walker) scalar(e entry, around *surroundings) {
 	default:
 		recognised = recognised || r == inEnv && strings.Contains(key, "IMAGE")
 	}
-	if strings.HasPrefix(key, "argocd-image-updater.argoproj.io/") {
+	if key == "description" || strings.HasPrefix(key, "argocd-image-updater.argoproj.io/") {
 		w.silence(e.value.resolve())
 	}
 	w.whole(e, recognised, prefix, bareIsLatest)

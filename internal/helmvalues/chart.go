@@ -156,7 +156,7 @@ func (f *follower) text(file string) string {
 	}
 	data, err := f.read(file)
 	f.readErr = err
-	if !f.spend(parseCost * len(data)) {
+	if !f.spend(len(data)) {
 		return ""
 	}
 	return string(plaintext.Decode(data))
@@ -165,7 +165,11 @@ func (f *follower) text(file string) string {
 func (f *follower) readValues(m member) error {
 	file := path.Join(m.folder, valuesFile)
 	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(f.text(file)), &document); err != nil {
+	text := f.text(file)
+	if !f.spend(2 * parseCost * len(text)) {
+		return errTooComplex
+	}
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		return fmt.Errorf("%s is not valid YAML", file)
 	}
 	f.flatten(m, m.prefix, &document)
@@ -250,7 +254,7 @@ func (f *follower) parse(file, text string, defines map[string]*parse.Tree) (*pa
 	if len(text) > maxTemplateSize || strings.Count(text, "{{") > maxActions || variables > maxVariables {
 		return nil, fmt.Errorf("%s is too large", file)
 	}
-	if !f.spend(variables * strings.Count(text, "$")) {
+	if !f.spend(parseCost*len(text) + variables*strings.Count(text, "$")) {
 		return nil, errTooComplex
 	}
 	tree := parse.New(file)

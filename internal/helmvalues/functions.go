@@ -172,9 +172,11 @@ func (f *frame) linesOf(section string, t term) []line {
 	lines := slices.Clone(t.lines)
 	for _, key := range slices.Sorted(maps.Keys(t.fields)) {
 		for _, text := range f.product([]string{key + ": "}, t.fields[key].printed()) {
-			lines = append(lines, line{text, section, f.at})
+			if f.spend(keepCost * (stepCost + len(text))) {
+				lines = append(lines, line{text, section, f.at})
+			}
 		}
-		if below := f.linesOf(key, t.fields[key]); f.spend(2 * stepCost * len(below)) {
+		if below := f.linesOf(key, t.fields[key]); f.spend(keepCost * stepCost * len(below)) {
 			lines = append(lines, below...)
 		}
 	}

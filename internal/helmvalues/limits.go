@@ -2,10 +2,9 @@ package helmvalues
 
 import "errors"
 
-// A repository is untrusted, so all work on it is paid for from a budget. A unit is about
-// one byte of memory, or a few nanoseconds.
+// A repository is untrusted, so all work on it is paid for from a budget. A unit is a few nanoseconds.
 const (
-	chartBudget = 128 << 20
+	chartBudget = 256 << 20
 	// roundBudget is for all that is done between two changes to the repository.
 	roundBudget = 2 << 30
 
@@ -13,7 +12,9 @@ const (
 	useCost     = 512
 	patternCost = 16 << 10
 	// pathCost also keeps the paths of a chart fewer than the private-use characters.
-	pathCost = 2 << 10
+	pathCost = 4 << 10
+	// keepCost is for a byte of text that may stay in memory.
+	keepCost = 8
 	// parseCost is for a byte of a file that is parsed.
 	parseCost = 4
 

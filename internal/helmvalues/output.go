@@ -20,7 +20,7 @@ func (o origin) String() string {
 	return fmt.Sprintf("%s:%d", o.file, o.line)
 }
 
-// line is a printed line that holds a symbol.
+// line is a printed line that holds a value which may be about an image.
 type line struct {
 	text string
 	// section is the key of the mapping that the line stands in, if that is known.
@@ -65,6 +65,10 @@ func (o *output) write(alternatives []string) {
 			o.finish(text[:end])
 			open[i] = text[end+1:]
 		}
+		// Of a long line, such as a dashboard's, only the ends bear on what follows.
+		if text := open[i]; len(text) > 8*maxLine && !strings.ContainsFunc(text, o.isRelevant) {
+			open[i] = strings.ToValidUTF8(text[:maxLine]+" "+text[len(text)-maxLine:], "")
+		}
 	}
 	o.open = distinct(open)
 }
@@ -77,7 +81,7 @@ func (o *output) print(t term, at origin) {
 	last := o.open[len(o.open)-1]
 	key, rest, _ := strings.Cut(strings.TrimSpace(last), ":")
 	for _, l := range t.lines {
-		if !o.spend(stepCost + len(l.text) + len(o.sections)) {
+		if !o.spend(keepCost*stepCost + len(l.text) + len(o.sections)) {
 			return
 		}
 		if strings.TrimSpace(rest) == unknown {
@@ -117,7 +121,7 @@ func (o *output) finish(text string) {
 		}
 		o.finished++
 		indent := indentOf(text)
-		if hasSymbol(code) {
+		if strings.ContainsFunc(code, o.isRelevant) && o.spend(keepCost*(stepCost+len(text))) {
 			o.lines = append(o.lines, line{text, o.sectionAt(indent), o.at})
 		}
 		if !strings.Contains(code, ":") {
@@ -145,6 +149,7 @@ func (o *output) result() term {
 	if o.finished == 0 {
 		var result term
 		for _, text := range o.open {
+			o.spend(keepCost * len(text))
 			result.texts = append(result.texts, strings.TrimSpace(text))
 		}
 		return result

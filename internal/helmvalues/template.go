@@ -14,7 +14,9 @@ type evaluator struct {
 	values  map[string]string
 	symbols map[string]rune
 	paths   []string
-	defines map[string]*parse.Tree
+	// relevant says for each path whether it may be about an image.
+	relevant []bool
+	defines  map[string]*parse.Tree
 	// results are by template and argument. running holds the templates under way.
 	results map[string]term
 	running map[string]bool

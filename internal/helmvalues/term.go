@@ -41,6 +41,8 @@ func isSymbol(c rune) bool { return c >= firstSymbol }
 
 func hasSymbol(text string) bool { return strings.ContainsFunc(text, isSymbol) }
 
+func (e *evaluator) isRelevant(c rune) bool { return isSymbol(c) && e.relevant[c-firstSymbol] }
+
 // withoutSymbols keeps a chart's own text from passing for a value.
 func withoutSymbols(text string) string {
 	return strings.Map(func(c rune) rune { return min(c, firstSymbol-1) }, text)
@@ -71,6 +73,7 @@ func (e *evaluator) value(path string) term {
 		symbol = firstSymbol + rune(len(e.paths))
 		e.symbols[path] = symbol
 		e.paths = append(e.paths, path)
+		e.relevant = append(e.relevant, aboutImages.MatchString(path))
 	}
 	return term{texts: []string{string(symbol)}, truth: e.truthOf(path)}
 }
@@ -159,6 +162,9 @@ func (e *evaluator) concat(terms ...term) term {
 			all.lines = append(all.lines, t.lines...)
 		}
 	}
+	for _, text := range all.texts {
+		e.spend(keepCost * len(text))
+	}
 	return all
 }
 
@@ -199,7 +205,7 @@ func (e *evaluator) describe(to *strings.Builder, t term) {
 	}
 	defer e.leave()
 	write := func(text string) {
-		if e.spend(stepCost + len(text)) {
+		if e.spend(stepCost + keepCost*len(text)) {
 			to.WriteString(text + "\x00")
 		}
 	}

@@ -66,7 +66,7 @@ func (e *evaluator) note(t term, u use) {
 	for _, text := range t.texts {
 		e.spend(len(text))
 		for _, c := range text {
-			if isSymbol(c) {
+			if e.isRelevant(c) {
 				e.keep(e.paths[c-firstSymbol], u)
 			}
 		}
@@ -74,7 +74,7 @@ func (e *evaluator) note(t term, u use) {
 }
 
 func (e *evaluator) keep(path string, u use) {
-	if e.spend(useCost+len(path)) && aboutImages.MatchString(path) {
+	if e.spend(useCost + len(path)) {
 		u.path, u.filled = path, e.values[path] != ""
 		u.text = strings.Clone(u.text[:min(len(u.text), maxLine)])
 		e.chart.uses = append(e.chart.uses, u)
@@ -93,7 +93,7 @@ func (e *evaluator) classify(l line) {
 	for _, span := range token.FindAllStringIndex(l.text, -1) {
 		word := l.text[span[0]:span[1]]
 		for i, c := range word {
-			if !isSymbol(c) || !e.spend(useCost+len(word)) {
+			if !e.isRelevant(c) || !e.spend(useCost+len(word)) {
 				continue
 			}
 			u, inImage := e.imageUse(word[:i], word[i+utf8.RuneLen(c):], key)
