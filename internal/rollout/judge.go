@@ -118,7 +118,7 @@ func (p *planner) overdue(t *party, clock wait, unsoaked []*Pod, limits settings
 	}
 	// A pod that was Ready in time gets to finish its soak, or to show which container is at fault.
 	soaking := slices.ContainsFunc(unsoaked, func(pod *Pod) bool { return pod.Ready && p.now.Sub(pod.Changed) > waited-limit })
-	if waited <= limit || soaking {
+	if waited <= limit || soaking || p.Workload.Complete && len(unsoaked) == 0 {
 		return nil
 	}
 	return &failure{Fault: Fault{Kind: FaultOther, Cause: fmt.Sprintf(

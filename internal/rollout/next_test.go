@@ -329,3 +329,19 @@ func TestAChartThatDropsTheTagStaysWithItsTrack(t *testing.T) {
 		}
 	}
 }
+
+func TestARolloutThatEndsAfterItsTimeoutHasNotFailedForGood(t *testing.T) {
+	t.Parallel()
+	b := newBench(1)
+	b.pass()
+	b.Workload.Complete, b.Pods[0].Containers[0].Digest = false, newBuild
+	b.pass()
+	b.now = b.now.Add(time.Minute)
+	if b.pass(); b.entry().Phase != v1alpha1.PhaseFailed {
+		t.Fatalf("while its controller is silent: %+v", b.entry())
+	}
+	b.Workload.Complete = true
+	if b.pass(); b.entry().Phase != v1alpha1.PhaseHealthy {
+		t.Errorf("once it is complete: %+v", b.entry())
+	}
+}
