@@ -65,40 +65,34 @@ func (e tokenError) Unwrap() error { return e.error }
 
 // statusError is an answer with an error status.
 type statusError struct {
-	host   string
+	error
 	status int
 	// words is what the forge said.
 	words string
 }
 
-func (e *statusError) Unwrap() error {
-	switch {
-	case e.status == http.StatusUnauthorized, e.status == http.StatusForbidden:
-		return ErrAuth
-	case e.status == http.StatusNotFound:
-		return ErrNotFound
-	case e.status >= http.StatusInternalServerError, e.status == http.StatusRequestTimeout:
-		return ErrUnavailable
-	default:
-		return ErrRefused
-	}
-}
+func (e *statusError) Unwrap() error { return e.error }
 
-func (e *statusError) Error() string {
-	kind := e.Unwrap()
-	answer := fmt.Sprintf("%v: %s answered %d", kind, e.host, e.status)
+func newStatusError(host string, status int, words string) error {
+	answer := fmt.Sprintf("%s answered %d", host, status)
+	quoted := answer
+	if words != "" {
+		quoted += " (" + words + ")"
+	}
+	var err error
 	switch {
-	case errors.Is(kind, ErrUnavailable):
-		return answer // the page of a failing server differs each time
-	case errors.Is(kind, ErrNotFound):
-		return answer + ": check url, pullRequest.provider and pullRequest.apiURL, and that the token may see the repository"
-	case e.words != "":
-		answer += " (" + e.words + ")"
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		err = fmt.Errorf("%w: %s: the Secret's password or bearerToken must be an access token that may write pull requests",
+			ErrAuth, quoted)
+	case status == http.StatusNotFound:
+		err = fmt.Errorf("%w: %s: check url, pullRequest.provider and pullRequest.apiURL, and that the token may see the repository",
+			ErrNotFound, answer)
+	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
+		err = fmt.Errorf("%w: %s", ErrUnavailable, answer) // the page of a failing server differs each time
+	default:
+		err = fmt.Errorf("%w: %s", ErrRefused, quoted)
 	}
-	if errors.Is(kind, ErrAuth) {
-		answer += ": the Secret's password or bearerToken must be an access token that may write pull requests"
-	}
-	return answer
+	return &statusError{error: err, status: status, words: words}
 }
 
 // answered reports whether err is an answer with one of these statuses.

@@ -117,21 +117,19 @@ func New(location Location, options Options) (Forge, error) {
 const maxPages = 200
 
 // allPages joins the pages of a listing. An incomplete listing is an error.
-func allPages[T any](fetch func(page int) (items []T, next int, err error)) ([]T, error) {
+func allPages[T any](fetch func(page int) (items []T, more bool, err error)) ([]T, error) {
 	var all []T
-	for page, count := 1, 0; page != 0; count++ {
-		if count == maxPages {
-			return nil, fmt.Errorf("%w: a listing has more than %d pages: check the forge and any proxy in front of it",
-				ErrUnavailable, maxPages)
-		}
-		items, next, err := fetch(page)
+	for page := 1; page <= maxPages; page++ {
+		items, more, err := fetch(page)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, items...)
-		page = next
+		if !more {
+			return all, nil
+		}
 	}
-	return all, nil
+	return nil, fmt.Errorf("%w: a listing has more than %d pages: check the forge and any proxy in front of it", ErrUnavailable, maxPages)
 }
 
 // own converts a listing, and leaves out requests from forks, whose branches

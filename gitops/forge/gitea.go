@@ -63,13 +63,11 @@ func fromGitea(pull *gitea.PullRequest) Request {
 // may cut pages short, so the total count decides where there is one.
 func giteaPages[T any](fetch func(gitea.ListOptions) ([]T, *gitea.Response, error)) ([]T, error) {
 	seen := 0
-	return allPages(func(page int) ([]T, int, error) {
+	return allPages(func(page int) ([]T, bool, error) {
 		items, response, err := fetch(gitea.ListOptions{Page: page, PageSize: giteaPageSize})
 		seen += len(items)
-		if err != nil || len(items) == 0 || response.Header.Get("X-Total-Count") == fmt.Sprint(seen) {
-			return items, 0, err
-		}
-		return items, page + 1, nil
+		more := err == nil && len(items) > 0 && response.Header.Get("X-Total-Count") != fmt.Sprint(seen)
+		return items, more, err
 	})
 }
 

@@ -48,21 +48,20 @@ func fromGitHub(pull *github.PullRequest) Request {
 	return request
 }
 
-// nextGitHubPage also looks beyond a full page, because the answer that a page
-// is unchanged need not repeat its Link header.
-func nextGitHubPage(page, items int, response *github.Response) int {
-	if response != nil && (response.NextPage != 0 || items == gitHubPageSize) {
-		return page + 1
-	}
-	return 0
+// gitHubPages lists to the end. It also looks beyond a full page, because the
+// answer that a page is unchanged need not repeat its Link header.
+func gitHubPages[T any](fetch func(github.ListOptions) ([]T, *github.Response, error)) ([]T, error) {
+	return allPages(func(page int) ([]T, bool, error) {
+		items, response, err := fetch(github.ListOptions{Page: page, PerPage: gitHubPageSize})
+		more := err == nil && (response.NextPage != 0 || len(items) == gitHubPageSize)
+		return items, more, err
+	})
 }
 
 func (g *gitHub) ListOpen(ctx context.Context) ([]Request, error) {
-	pulls, err := allPages(func(page int) ([]*github.PullRequest, int, error) {
-		pulls, response, err := g.client.PullRequests.List(ctx, g.owner, g.name, &github.PullRequestListOptions{
-			State: "open", Sort: "created", Direction: "asc", ListOptions: github.ListOptions{Page: page, PerPage: gitHubPageSize},
-		})
-		return pulls, nextGitHubPage(page, len(pulls), response), err
+	pulls, err := gitHubPages(func(page github.ListOptions) ([]*github.PullRequest, *github.Response, error) {
+		return g.client.PullRequests.List(ctx, g.owner, g.name,
+			&github.PullRequestListOptions{State: "open", Sort: "created", Direction: "asc", ListOptions: page})
 	})
 	return own(pulls, fromGitHub), failed(actionList, err)
 }
@@ -107,10 +106,8 @@ func (g *gitHub) Close(ctx context.Context, number int64) error {
 }
 
 func (g *gitHub) Approvals(ctx context.Context, number int64) ([]Approval, error) {
-	reviews, err := allPages(func(page int) ([]*github.PullRequestReview, int, error) {
-		reviews, response, err := g.client.PullRequests.ListReviews(ctx, g.owner, g.name, int(number),
-			&github.ListOptions{Page: page, PerPage: gitHubPageSize})
-		return reviews, nextGitHubPage(page, len(reviews), response), err
+	reviews, err := gitHubPages(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
+		return g.client.PullRequests.ListReviews(ctx, g.owner, g.name, int(number), &page)
 	})
 	var verdicts []verdict
 	for _, review := range reviews {

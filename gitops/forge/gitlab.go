@@ -52,15 +52,13 @@ func fromGitLab(merge *gitlab.BasicMergeRequest) Request {
 
 func (g *gitLab) ListOpen(ctx context.Context) ([]Request, error) {
 	const pageSize = 100
-	merges, err := allPages(func(page int) ([]*gitlab.BasicMergeRequest, int, error) {
+	merges, err := allPages(func(page int) ([]*gitlab.BasicMergeRequest, bool, error) {
 		merges, response, err := g.client.MergeRequests.ListProjectMergeRequests(g.project, &gitlab.ListProjectMergeRequestsOptions{
 			State: new("opened"), OrderBy: new("created_at"), Sort: new("asc"),
 			ListOptions: gitlab.ListOptions{Page: int64(page), PerPage: pageSize},
 		}, gitlab.WithContext(ctx))
-		if err != nil || response.NextPage == 0 && len(merges) < pageSize {
-			return merges, 0, err
-		}
-		return merges, page + 1, nil
+		more := err == nil && (response.NextPage != 0 || len(merges) >= pageSize)
+		return merges, more, err
 	})
 	return own(merges, fromGitLab), failed(actionList, err)
 }

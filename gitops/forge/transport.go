@@ -61,10 +61,7 @@ func newHTTPClient(location Location, options Options) (*http.Client, error) {
 		t.user = options.User
 	}
 	t.kept, err = simplelru.NewLRU(maxKeptAnswers, func(_ string, old keptAnswer) { t.keptBytes -= len(old.body) })
-	if err != nil {
-		return nil, err
-	}
-	return &http.Client{Transport: t, CheckRedirect: t.checkRedirect}, nil
+	return &http.Client{Transport: t, CheckRedirect: t.checkRedirect}, err
 }
 
 // checkRedirect keeps the token on its host, and keeps a write from turning
@@ -106,7 +103,7 @@ func (t *transport) RoundTrip(original *http.Request) (*http.Response, error) {
 	case isRateLimit(response, body):
 		return nil, t.keepQuiet(response.Header)
 	case response.StatusCode >= http.StatusBadRequest:
-		return nil, &statusError{host: t.api.Host, status: response.StatusCode, words: wordsOf(redact(body, request))}
+		return nil, newStatusError(t.api.Host, response.StatusCode, wordsOf(redact(body, request)))
 	case response.StatusCode == http.StatusNotModified && conditional:
 		// A full last page stays the same when another page comes to follow it.
 		fresh := response.Header
@@ -199,7 +196,8 @@ func (t *transport) keep(request *http.Request, answer keptAnswer) {
 	defer t.mu.Unlock()
 	t.kept.Remove(request.URL.String())
 	t.kept.Add(request.URL.String(), answer)
-	for t.keptBytes += len(answer.body); t.keptBytes > maxKeptBytes; {
+	t.keptBytes += len(answer.body)
+	for t.keptBytes > maxKeptBytes {
 		t.kept.RemoveOldest()
 	}
 }
