@@ -12,6 +12,7 @@ import (
 	"imagetrack.dev/imagetrack/internal/netguard"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/registry"
+	"imagetrack.dev/imagetrack/internal/registry/signature"
 	"imagetrack.dev/imagetrack/internal/secrets"
 )
 
@@ -31,7 +32,7 @@ var reasons = []struct {
 	{secrets.ErrUnreadable, v1alpha1.ReasonSecretNotFound},
 	{netguard.ErrHostNotAllowed, v1alpha1.ReasonHostNotAllowed},
 	{netguard.ErrBadCertificate, v1alpha1.ReasonInvalidSecret},
-	{registry.ErrBadKey, v1alpha1.ReasonInvalidKey},
+	{signature.ErrBadKey, v1alpha1.ReasonInvalidKey},
 	{registry.ErrBadSecret, v1alpha1.ReasonInvalidSecret},
 	{registry.ErrCloudAuth, v1alpha1.ReasonInvalidSpec},
 	{registry.ErrUnauthorized, v1alpha1.ReasonAuthenticationFailed},

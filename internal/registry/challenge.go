@@ -1,7 +1,9 @@
 package registry
 
 import (
+	"cmp"
 	"net/http"
+	"regexp"
 	"strings"
 )
 
@@ -13,6 +15,12 @@ type challenge struct {
 
 const maxChallenge = 2048
 
+// challengePart is a scheme's name, or a parameter: NAME=TOKEN or NAME="QUOTED".
+var (
+	challengePart = regexp.MustCompile(`(?s)([^=, \t]*)[ \t]*(=[ \t]*(?:"((?:\\.|[^"])*)"?|([^, \t]*)))?`)
+	quotedPair    = regexp.MustCompile(`(?s)\\(.)`)
+)
+
 // parseChallenge reads WWW-Authenticate, preferring Bearer to Basic. It returns
 // nil if neither is offered.
 func parseChallenge(header http.Header) *challenge {
@@ -21,53 +29,23 @@ func parseChallenge(header http.Header) *challenge {
 		return nil
 	}
 	var basic bool
-	var bearer challenge
 	var scheme string
-	for text = strings.TrimLeft(text, ", \t"); text != ""; text = strings.TrimLeft(text, ", \t") {
-		end := strings.IndexAny(text+",", "=, \t")
-		name := strings.ToLower(text[:end])
-		rest, isParameter := strings.CutPrefix(strings.TrimLeft(text[end:], " \t"), "=")
-		if !isParameter {
-			scheme, text = name, rest
+	bearer := map[string]string{}
+	for _, part := range challengePart.FindAllStringSubmatch(text, -1) {
+		name, assignment, quoted, token := strings.ToLower(part[1]), part[2], part[3], part[4]
+		switch {
+		case assignment == "" && name != "":
+			scheme = name
 			basic = basic || scheme == "basic"
-			continue
-		}
-		var value string
-		value, text = cutValue(strings.TrimLeft(rest, " \t"))
-		switch scheme + " " + name {
-		case "bearer realm":
-			bearer.bearer, bearer.realm = true, value
-		case "bearer service":
-			bearer.service = value
-		case "bearer scope":
-			bearer.scope = value
+		case scheme == "bearer":
+			bearer[name] = cmp.Or(token, quotedPair.ReplaceAllString(quoted, "$1"))
 		}
 	}
-	switch {
-	case bearer.bearer:
-		return &bearer
-	case basic:
+	if realm, ok := bearer["realm"]; ok {
+		return &challenge{bearer: true, realm: realm, service: bearer["service"], scope: bearer["scope"]}
+	}
+	if basic {
 		return new(challenge)
-	default:
-		return nil
 	}
-}
-
-// cutValue splits a token or a quoted string off text.
-func cutValue(text string) (value, rest string) {
-	if !strings.HasPrefix(text, `"`) {
-		end := strings.IndexAny(text+",", ", \t")
-		return text[:end], text[end:]
-	}
-	var unquoted strings.Builder
-	for i := 1; i < len(text); i++ {
-		if text[i] == '"' {
-			return unquoted.String(), text[i+1:]
-		}
-		if text[i] == '\\' && i+1 < len(text) {
-			i++
-		}
-		unquoted.WriteByte(text[i])
-	}
-	return unquoted.String(), ""
+	return nil
 }

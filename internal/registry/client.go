@@ -117,8 +117,14 @@ func New(o Options) *Client {
 	}
 }
 
-// session returns the state that belongs to a.
-func (c *Client) session(a Access) (*session, error) {
+// session returns the state that belongs to a. It first checks the digests to be
+// asked for, which come from a spec or status and go into URLs.
+func (c *Client) session(a Access, digests ...image.Digest) (*session, error) {
+	for _, d := range digests {
+		if _, err := image.ParseDigest(string(d)); err != nil {
+			return nil, err
+		}
+	}
 	if err := c.checkProvider(a); err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ const (
 	legacyConfigKey = ".dockercfg"
 )
 
-// Credential is one way to sign in to a registry.
+// Credential is one way to sign in to a registry. Its fields are named as in a Docker configuration.
 type Credential struct {
 	Username, Password string
 	// IdentityToken is a refresh token for the registry's token server.
@@ -44,14 +44,6 @@ func distinct(credentials []Credential) []Credential {
 		}
 	}
 	return result
-}
-
-type configEntry struct {
-	Username      string `json:"username"`
-	Password      string `json:"password"`
-	Auth          string `json:"auth"`
-	IdentityToken string `json:"identitytoken"`
-	RegistryToken string `json:"registrytoken"`
 }
 
 // MatchPullSecret returns the credentials in a pull secret's data that apply to
@@ -105,18 +97,20 @@ func configEntries(data map[string][]byte) (map[string]json.RawMessage, error) {
 }
 
 func parseEntry(raw json.RawMessage) (Credential, bool) {
-	var entry configEntry
+	var entry struct {
+		Credential
+		Auth string
+	}
 	if err := json.Unmarshal(raw, &entry); err != nil {
 		return Credential{}, false
 	}
-	credential := Credential{entry.Username, entry.Password, entry.IdentityToken, entry.RegistryToken}
 	if entry.Auth == "" {
-		return credential, true
+		return entry.Credential, true
 	}
 	pair, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(entry.Auth, "= \r\n"))
 	var ok bool
-	credential.Username, credential.Password, ok = strings.Cut(string(pair), ":")
-	return credential, ok && err == nil
+	entry.Username, entry.Password, ok = strings.Cut(string(pair), ":")
+	return entry.Credential, ok && err == nil
 }
 
 // splitConfigKey reduces a key such as https://index.docker.io/v1/ to a host

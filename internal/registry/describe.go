@@ -40,7 +40,7 @@ func (d Details) footprint() int {
 
 // Describe reads the details of d, once for each Access.
 func (c *Client) Describe(ctx context.Context, a Access, d image.Digest) (Details, error) {
-	s, err := c.sessionFor(a, d)
+	s, err := c.session(a, d)
 	if err != nil {
 		return Details{}, err
 	}
@@ -137,11 +137,7 @@ func (r *detailsReader) addPlatform(p v1.Platform) {
 	if p.OS == "" || p.OS == "unknown" || p.Architecture == "" {
 		return
 	}
-	platform := p.OS + "/" + p.Architecture
-	if p.Variant != "" {
-		platform += "/" + p.Variant
-	}
-	platform = plaintext.Line(platform, maxLabel)
+	platform := plaintext.Line(v1.Platform{OS: p.OS, Architecture: p.Architecture, Variant: p.Variant}.String(), maxLabel)
 	if len(r.details.Platforms) < maxPlatforms && !slices.Contains(r.details.Platforms, platform) {
 		r.details.Platforms = append(r.details.Platforms, platform)
 	}

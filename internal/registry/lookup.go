@@ -39,7 +39,7 @@ func (c *Client) Resolve(ctx context.Context, a Access, tag string, notBefore ti
 // Exists reports whether the registry has the manifest d. A tag that resolved
 // to d answers this too. The result is false without an error only for a 404.
 func (c *Client) Exists(ctx context.Context, a Access, d image.Digest, notBefore time.Time) (bool, error) {
-	s, err := c.sessionFor(a, d)
+	s, err := c.session(a, d)
 	if err != nil {
 		return false, err
 	}
@@ -55,7 +55,7 @@ func (s *session) exists(ctx context.Context, d image.Digest, notBefore time.Tim
 // Complete reports whether d exists and, if it is an index, so does every
 // manifest below it. A registry's clean-up can take those and leave the index.
 func (c *Client) Complete(ctx context.Context, a Access, d image.Digest, notBefore time.Time) (bool, error) {
-	s, err := c.sessionFor(a, d)
+	s, err := c.session(a, d)
 	if err != nil {
 		return false, err
 	}
@@ -92,14 +92,4 @@ func (s *session) presentParts(ctx context.Context, d image.Digest, notBefore ti
 		}
 	}
 	return parts, nil
-}
-
-// sessionFor is session, for digests that come from a spec or status and go into URLs.
-func (c *Client) sessionFor(a Access, digests ...image.Digest) (*session, error) {
-	for _, d := range digests {
-		if _, err := image.ParseDigest(string(d)); err != nil {
-			return nil, err
-		}
-	}
-	return c.session(a)
 }

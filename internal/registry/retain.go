@@ -44,7 +44,7 @@ func (h holding) footprint() int { return textSize(h.asked) + textSize(h.gone) +
 // that belong to the owner. A digest that is gone is skipped, and whatever is
 // left of it stays held. While nothing changes, no request is made.
 func (c *Client) Retain(ctx context.Context, a Access, r Retention) error {
-	source, err := c.sessionFor(a, r.Digests...)
+	source, err := c.session(a, r.Digests...)
 	if err == nil && len(r.Digests) > 0 {
 		_, err = c.hold(ctx, source, source, r)
 	}
@@ -53,7 +53,7 @@ func (c *Client) Retain(ctx context.Context, a Access, r Retention) error {
 
 // Mirror does the same with copies in a mirror. It returns the digests that are gone but for their copy.
 func (c *Client) Mirror(ctx context.Context, a, mirror Access, r Retention) (lost []image.Digest, err error) {
-	source, err := c.sessionFor(a, r.Digests...)
+	source, err := c.session(a, r.Digests...)
 	if err != nil || len(r.Digests) == 0 {
 		return nil, err
 	}
@@ -178,7 +178,7 @@ func (s *session) remainsOf(ctx context.Context, d image.Digest) ([]image.Digest
 
 // Restore copies d back from the mirror, and holds it in slots that hold nothing else.
 func (c *Client) Restore(ctx context.Context, a Access, mirror Access, owner string, d image.Digest) error {
-	target, err := c.sessionFor(a, d)
+	target, err := c.session(a, d)
 	if err != nil {
 		return err
 	}

@@ -42,9 +42,7 @@ func (c *Client) Tags(ctx context.Context, a Access, notBefore time.Time) ([]str
 func (s *session) listTags(ctx context.Context) ([]string, error) {
 	what := "the tag list of " + s.repository.String()
 	tags := []string{}
-	started := false
 	err := s.pages(ctx, call{method: http.MethodGet, url: s.url("tags/list?n=" + pageSize), what: what}, func(body []byte) error {
-		started = true
 		var page struct {
 			Name *string   `json:"name"`
 			Tags *[]string `json:"tags"`
@@ -61,7 +59,7 @@ func (s *session) listTags(ctx context.Context) ([]string, error) {
 		}
 		return nil
 	})
-	if errors.Is(err, ErrNotFound) && !started {
+	if errors.Is(err, ErrNotFound) {
 		return nil, nil
 	}
 	if err != nil {

@@ -18,12 +18,8 @@ import (
 	"imagetrack.dev/imagetrack/internal/registry/signature"
 )
 
-var (
-	// ErrUnsigned means that no accepted signer has signed a digest, so far.
-	ErrUnsigned = errors.New("not signed")
-	// ErrBadKey marks a key, identity or trust root that cannot be used.
-	ErrBadKey = signature.ErrBadKey
-)
+// ErrUnsigned means that no accepted signer has signed a digest, so far.
+var ErrUnsigned = errors.New("not signed")
 
 const (
 	maxSignatures = 100
@@ -31,19 +27,6 @@ const (
 	// rejudgeAfter is how long unchanged signatures are not downloaded again.
 	rejudgeAfter = time.Hour
 )
-
-// Signer is a set of cosign public keys, or a keyless identity.
-type Signer = signature.Signer
-
-// KeySigner reads the public keys in a Secret's entries whose names end in .pub.
-func KeySigner(secret map[string][]byte) (Signer, error) { return signature.Key(secret) }
-
-// KeylessSigner accepts certificates from issuer for subject, or for one that
-// subjectPattern matches as a whole. A nil trustedRoot stands for the public
-// Sigstore instance.
-func KeylessSigner(issuer, subject, subjectPattern string, trustedRoot []byte) (Signer, error) {
-	return signature.Keyless(issuer, subject, subjectPattern, trustedRoot)
-}
 
 // verdict is the result of judging the signatures that evidence stands for.
 type verdict struct {
@@ -55,8 +38,8 @@ type verdict struct {
 
 // Verify returns nil if one of the signers has signed d, which it remembers, and
 // ErrUnsigned if none has. With any other error, that is unknown.
-func (c *Client) Verify(ctx context.Context, a Access, d image.Digest, signers []Signer, notBefore time.Time) error {
-	s, err := c.sessionFor(a, d)
+func (c *Client) Verify(ctx context.Context, a Access, d image.Digest, signers []signature.Signer, notBefore time.Time) error {
+	s, err := c.session(a, d)
 	if err != nil {
 		return err
 	}
@@ -83,7 +66,7 @@ func (c *Client) Verify(ctx context.Context, a Access, d image.Digest, signers [
 type judge struct {
 	*session
 	digest  image.Digest
-	signers []Signer
+	signers []signature.Signer
 
 	seen    []image.Digest
 	layers  int

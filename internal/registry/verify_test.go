@@ -10,18 +10,19 @@ import (
 	"testing"
 
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/registry/signature"
 	"imagetrack.dev/imagetrack/test/lab"
 	"imagetrack.dev/imagetrack/test/signaturetest"
 )
 
-func keySigner(t *testing.T, secret map[string][]byte) Signer {
+func keySigner(t *testing.T, secret map[string][]byte) signature.Signer {
 	t.Helper()
-	signer, err := KeySigner(secret)
+	signer, err := signature.Key(secret)
 	must(t, err)
 	return signer
 }
 
-func (f *fixture) verify(server *lab.Registry, d image.Digest, signers ...Signer) error {
+func (f *fixture) verify(server *lab.Registry, d image.Digest, signers ...signature.Signer) error {
 	return f.Verify(f.t.Context(), access(server.Host, "app"), d, signers, f.now())
 }
 
@@ -92,7 +93,7 @@ func TestSignaturesOfTheRealCosign(t *testing.T) {
 func TestAFailedLookUpIsNeitherSignedNorUnsigned(t *testing.T) {
 	t.Parallel()
 	server, instance := lab.StartRegistry(t, lab.RegistryOptions{}), signaturetest.New(t)
-	signer, err := KeylessSigner(signaturetest.Issuer, "ci@example.com", "", instance.TrustedRoot(signaturetest.Services{Log: true}))
+	signer, err := signature.Keyless(signaturetest.Issuer, "ci@example.com", "", instance.TrustedRoot(signaturetest.Services{Log: true}))
 	must(t, err)
 	signed, unsigned := server.Push("app:dev", lab.Image{}), server.Push("app:dev", lab.Image{})
 	instance.Attach(server.Reference("app@"+string(signed)), instance.Payload("ci@example.com", signed), server.RemoteOptions()...)

@@ -15,6 +15,7 @@ import (
 	"imagetrack.dev/imagetrack/internal/netguard"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/registry"
+	"imagetrack.dev/imagetrack/internal/registry/signature"
 	"imagetrack.dev/imagetrack/internal/secrets"
 )
 
@@ -141,11 +142,11 @@ func (k keyring) pullSecretNames(ctx context.Context, spec *v1alpha1.Registry) (
 	return names, nil
 }
 
-func (k keyring) readSigners(ctx context.Context) ([]registry.Signer, error) {
+func (k keyring) readSigners(ctx context.Context) ([]signature.Signer, error) {
 	if k.track.Spec.Gates == nil {
 		return nil, nil
 	}
-	var signers []registry.Signer
+	var signers []signature.Signer
 	for i, spec := range k.track.Spec.Gates.Signers {
 		signer, err := k.readSigner(ctx, spec)
 		if err != nil {
@@ -156,7 +157,7 @@ func (k keyring) readSigners(ctx context.Context) ([]registry.Signer, error) {
 	return signers, nil
 }
 
-func (k keyring) readSigner(ctx context.Context, spec v1alpha1.Signer) (signer registry.Signer, err error) {
+func (k keyring) readSigner(ctx context.Context, spec v1alpha1.Signer) (signer signature.Signer, err error) {
 	const rootKey = "trusted_root.json"
 	ref := spec.KeySecretRef
 	if spec.Keyless != nil {
@@ -170,11 +171,11 @@ func (k keyring) readSigner(ctx context.Context, spec v1alpha1.Signer) (signer r
 	}
 	switch {
 	case spec.Keyless == nil:
-		signer, err = registry.KeySigner(data)
+		signer, err = signature.Key(data)
 	case ref != nil && len(data[rootKey]) == 0:
-		err = fmt.Errorf("%w: it has no %s: add the Sigstore trusted root under that key", registry.ErrBadKey, rootKey)
+		err = fmt.Errorf("%w: it has no %s: add the Sigstore trusted root under that key", signature.ErrBadKey, rootKey)
 	default:
-		signer, err = registry.KeylessSigner(spec.Keyless.Issuer, spec.Keyless.Subject, spec.Keyless.SubjectPattern, data[rootKey])
+		signer, err = signature.Keyless(spec.Keyless.Issuer, spec.Keyless.Subject, spec.Keyless.SubjectPattern, data[rootKey])
 	}
 	if err != nil && ref != nil {
 		err = fmt.Errorf("secret %s/%s: %w", k.track.Namespace, ref.Name, err)

@@ -19,6 +19,7 @@ import (
 	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/registry"
+	"imagetrack.dev/imagetrack/internal/registry/signature"
 	"imagetrack.dev/imagetrack/internal/retention"
 	"imagetrack.dev/imagetrack/internal/schedule"
 	"imagetrack.dev/imagetrack/internal/secrets"
@@ -55,7 +56,7 @@ type poll struct {
 	since, deepSince time.Time
 
 	places  retention.Places
-	signers []registry.Signer
+	signers []signature.Signer
 	// unreachable is why nothing more can be asked in this pass.
 	unreachable error
 	// badSigner is why no signature can be checked.

@@ -15,7 +15,7 @@ import (
 // aws asks ECR for a password, which is good in the host's region only.
 func (k *Keychain) aws(ctx context.Context, host string) (Login, error) {
 	const remedy = "give its ServiceAccount an IAM role that may call ecr:GetAuthorizationToken"
-	parts := ecrHost.FindStringSubmatch(host)
+	parts := registryHosts["aws"].FindStringSubmatch(host)
 	options := []func(*config.LoadOptions) error{config.WithRegion(parts[2])}
 	if parts[1] != "" {
 		options = append(options, config.WithUseFIPSEndpoint(aws.FIPSEndpointStateEnabled))

@@ -29,26 +29,17 @@ const (
 
 // The patterns are strict, since some neighbouring names are anybody's: an S3
 // bucket can be 123456789012.dkr.ecr.s3.amazonaws.com.
-var (
-	ecrHost = regexp.MustCompile(`^[0-9]{12}\.dkr[.-]ecr(-fips)?\.([a-z]{2,4}(?:-[a-z]+){1,2}-[0-9]{1,2})` +
-		`\.(?:amazonaws\.com|amazonaws\.com\.cn|on\.aws)$`)
-	googleHost = regexp.MustCompile(`^(([a-z]+\.)?gcr\.io|[a-z0-9-]+-docker\.pkg\.dev)$`)
-	azureHost  = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9]+\.geo)?\.azurecr\.(io|cn|us)$`)
-)
+var registryHosts = map[string]*regexp.Regexp{
+	"aws": regexp.MustCompile(`^[0-9]{12}\.dkr[.-]ecr(-fips)?\.([a-z]{2,4}(?:-[a-z]+){1,2}-[0-9]{1,2})` +
+		`\.(?:amazonaws\.com|amazonaws\.com\.cn|on\.aws)$`),
+	"gcp":   regexp.MustCompile(`^(([a-z]+\.)?gcr\.io|[a-z0-9-]+-docker\.pkg\.dev)$`),
+	"azure": regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9]+\.geo)?\.azurecr\.(io|cn|us)$`),
+}
 
 // Owns reports whether HOST[:PORT] is one of the provider's own registries.
 func Owns(provider, address string) bool {
-	host := strings.TrimSuffix(address, ":443")
-	switch provider {
-	case "aws":
-		return ecrHost.MatchString(host)
-	case "gcp":
-		return googleHost.MatchString(host)
-	case "azure":
-		return azureHost.MatchString(host)
-	default:
-		return false
-	}
+	pattern, known := registryHosts[provider]
+	return known && pattern.MatchString(strings.TrimSuffix(address, ":443"))
 }
 
 // Login is a short-lived user name and password for a registry.
