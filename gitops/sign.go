@@ -57,7 +57,7 @@ func newOpenPGPSigner(armoured []byte, passphrase string) (Signer, error) {
 	}
 	key, ok := ring[0].SigningKey(time.Now())
 	if !ok {
-		return nil, errCannotSign()
+		return nil, errCannotSign
 	}
 	if key.PrivateKey == nil || key.PrivateKey.Dummy() {
 		return nil, failure.New(ErrBadCredentials, "the Secret's git.asc lacks the private key: "+
@@ -70,14 +70,12 @@ func newOpenPGPSigner(armoured []byte, passphrase string) (Signer, error) {
 	return openPGPSigner{entity: ring[0]}, nil
 }
 
-func errCannotSign() error {
-	return failure.New(ErrBadCredentials, "the key in the Secret's git.asc has expired, is revoked or is not for signing: "+
-		"renew or replace it")
-}
+var errCannotSign = failure.New(ErrBadCredentials,
+	"the key in the Secret's git.asc has expired, is revoked or is not for signing: renew or replace it")
 
 func (s openPGPSigner) Sign(commit []byte) ([]byte, error) {
 	if _, ok := s.entity.SigningKey(time.Now()); !ok {
-		return nil, errCannotSign()
+		return nil, errCannotSign
 	}
 	var signature bytes.Buffer
 	if err := openpgp.ArmoredDetachSign(&signature, s.entity, bytes.NewReader(commit), nil); err != nil {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
@@ -26,7 +28,7 @@ func Reconcile(token string) Action {
 		if track.Spec.Suspend {
 			return nil, fmt.Errorf("the track is suspended: run %s", command("resume", track))
 		}
-		annotate(track, v1alpha1.AnnotationRequestedAt, token)
+		metav1.SetMetaDataAnnotation(&track.ObjectMeta, v1alpha1.AnnotationRequestedAt, token)
 		return &Goal{Summary: "Asked for a poll", kind: polled}, nil
 	}
 }
@@ -169,18 +171,11 @@ func Resume(track *v1alpha1.ImageTrack) (*Goal, error) {
 	return goal, nil
 }
 
-func annotate(track *v1alpha1.ImageTrack, key, value string) {
-	if track.Annotations == nil {
-		track.Annotations = map[string]string{}
-	}
-	track.Annotations[key] = value
-}
-
 // addDigests adds to a list that the operator may not have read yet, and returns what it added, in short.
 func addDigests(track *v1alpha1.ImageTrack, key string, digests ...image.Digest) (added []string) {
 	for _, digest := range digests {
 		if list := track.Annotations[key]; !strings.Contains(list, string(digest)) {
-			annotate(track, key, strings.TrimPrefix(list+","+string(digest), ","))
+			metav1.SetMetaDataAnnotation(&track.ObjectMeta, key, strings.TrimPrefix(list+","+string(digest), ","))
 			added = append(added, digest.Short())
 		}
 	}

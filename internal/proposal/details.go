@@ -1,6 +1,7 @@
 package proposal
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -120,10 +121,7 @@ func (c change) compareLink() string {
 		from == to || !commitPattern.MatchString(from) || !commitPattern.MatchString(to) {
 		return ""
 	}
-	scheme, repository := source[1], source[2]+"/"+source[3]
-	if scheme == "" {
-		scheme = "https"
-	}
+	scheme, repository := cmp.Or(source[1], "https"), source[2]+"/"+source[3]
 	compare := "compare"
 	if strings.Contains(source[2], "gitlab") || strings.Count(source[3], "/") > 1 {
 		compare = "-/compare"

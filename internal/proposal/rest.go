@@ -87,11 +87,12 @@ func common(a, b []string) []string {
 // Report writes into a member's track where its request stands. It leaves an
 // ending to Settled, so that no rejection is ever skipped.
 func (f Facts) Report(m Member, track *v1alpha1.ImageTrack, applied Extras) {
-	if m.Track = track; f.unsettled(m) {
+	m.Track = track
+	if f.unsettled(m) {
 		return
 	}
 	old := m.Status(f.Branch)
-	_, holds := f.held().Pin(track.Name)
+	holds := f.Holds(m)
 	_, wants := m.wanted(f.Branch)
 	wasOpen := old != nil && old.State == v1alpha1.PullRequestOpen
 	switch {
@@ -115,7 +116,7 @@ func (f Facts) Report(m Member, track *v1alpha1.ImageTrack, applied Extras) {
 
 // Obstacle says what only a person can clear for a member once the step is Rest, or is nil.
 func (f Facts) Obstacle(m Member) *ledger.Finding {
-	_, holds := f.held().Pin(m.Track.Name)
+	holds := f.Holds(m)
 	_, wants := m.wanted(f.Branch)
 	switch {
 	case m.Left:
