@@ -75,7 +75,8 @@ func (f Facts) CommitPins(pins []Pin) []commitmsg.Pin {
 	var described []commitmsg.Pin
 	for _, c := range f.changes(pins) {
 		pin := commitmsg.Pin{
-			Track: c.track.Namespace + "/" + c.Track, Image: c.name, Tag: c.Tag, OldTag: c.old.Tag, Digest: c.Digest, OldDigest: c.old.Digest,
+			Track: c.track.Namespace + "/" + c.Track, Image: c.name,
+			Tag: c.Tag, OldTag: c.old.Tag, Digest: c.Digest, OldDigest: c.old.Digest,
 			Version: c.to.Version, Revision: c.to.Revision, Source: c.to.Source, Rollback: c.Kind == Rollback, Files: c.files,
 		}
 		if c.to.Created != nil {
@@ -176,9 +177,11 @@ func (f Facts) consequences(changes []change) string {
 	case len(rejected) == 0:
 		closing = "to decline the rollback. That rejects nothing: the base branch stays as it is, and the track reports that it is stalled."
 	case len(changes) == 1:
-		closing = fmt.Sprintf("to reject %s. It is not proposed again, nor is anything older; the next new digest opens a new request.", code(rejected[0].Digest.Short()))
+		closing = fmt.Sprintf("to reject %s. It is not proposed again, nor is anything older; the next new digest opens a new request.",
+			code(rejected[0].Digest.Short()))
 	default:
-		closing = fmt.Sprintf("to reject every new digest below (%d). None is proposed again; the next new digest opens a new request.", len(rejected))
+		closing = fmt.Sprintf("to reject every new digest below (%d). None is proposed again; the next new digest opens a new request.",
+			len(rejected))
 		if len(rejected) < len(changes) {
 			closing += " A rollback is only declined, which stalls its track."
 		}

@@ -85,8 +85,10 @@ func TestOnlyARepositoryGetsACompareLink(t *testing.T) {
 
 func FuzzLabelsStayText(f *testing.F) {
 	for _, label := range []string{
-		"@everyone", "fixes #1", "closes team/app#1", "[skip ci]", "***NO_CI***", "` <img src=x> `", "a | b", "\n/merge\n", "x\n\nSigned-off-by: Boss",
-		"\n<!-- imagetrack\nImagetrack-Notice: withdrawn\n-->", "https://github.com/team/app/issues/1", "\u202e\x1b[2J", strings.Repeat("é", 70000),
+		"@everyone", "fixes #1", "closes team/app#1", "[skip ci]", "***NO_CI***", "` <img src=x> `", "a | b", "\n/merge\n",
+		"x\n\nSigned-off-by: Boss",
+		"\n<!-- imagetrack\nImagetrack-Notice: withdrawn\n-->", "https://github.com/team/app/issues/1",
+		"\u202e\x1b[2J", strings.Repeat("é", 70000),
 	} {
 		f.Add(label)
 	}

@@ -107,7 +107,8 @@ func (c change) gates() string {
 var (
 	commitPattern = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 	// sourcePattern admits a repository's address, and nothing that could end a link or reach another page.
-	sourcePattern = regexp.MustCompile(`^(?:(https?)://|git@)([a-zA-Z0-9][a-zA-Z0-9.-]*(?::[0-9]+)?)[:/]((?:\w[\w.-]*/){1,6}\w[\w.-]*?)(?:\.git)?/?$`)
+	sourcePattern = regexp.MustCompile(`^(?:(https?)://|git@)([a-zA-Z0-9][a-zA-Z0-9.-]*(?::[0-9]+)?)` +
+		`[:/]((?:\w[\w.-]*/){1,6}\w[\w.-]*?)(?:\.git)?/?$`)
 	// pagePattern finds a path that leads into a repository, where a link would notify an issue.
 	pagePattern = regexp.MustCompile(`(?i)/(issues|pulls?|merge_requests|work_items|epics|discussions|commits?)/`)
 )
@@ -126,7 +127,8 @@ func (c change) compareLink() string {
 	if strings.Contains(source[2], "gitlab") || strings.Count(source[3], "/") > 1 {
 		compare = "-/compare"
 	}
-	return fmt.Sprintf("[%s](%s://%s/%s/%s...%s)", code(fmt.Sprintf("%s %.7s...%.7s", repository, from, to)), scheme, repository, compare, from, to)
+	text := code(fmt.Sprintf("%s %.7s...%.7s", repository, from, to))
+	return fmt.Sprintf("[%s](%s://%s/%s/%s...%s)", text, scheme, repository, compare, from, to)
 }
 
 // code shows text as it is, in a table too.

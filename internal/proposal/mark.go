@@ -63,7 +63,8 @@ func (b Body) Render(reason string, limit int) string {
 	case Withdrawn:
 		notice = noticePrefix + "has withdrawn this request:** " + reason + ". This rejects nothing.\n\n"
 	case Edited:
-		notice = noticePrefix + "has stopped updating this request:** " + reason + ". Merge it or close it to let newer digests through.\n\n"
+		notice = noticePrefix + "has stopped updating this request:** " + reason +
+			". Merge it or close it to let newer digests through.\n\n"
 	}
 	lines := []string{markStart}
 	if b.Record != nil {

@@ -335,7 +335,8 @@ func TestAHugeBatchFitsItsRequest(t *testing.T) {
 	}
 	w.run()
 	held := len(proposal.ParseBody(w.last().Body).Record.Pins)
-	if size := len(w.last().Body); size > forge.MaxBody || held != len(w.head.Record.Pins) || held == len(names) || !strings.Contains(w.last().Body, "**Close**") {
+	if size := len(w.last().Body); size > forge.MaxBody || held != len(w.head.Record.Pins) || held == len(names) ||
+		!strings.Contains(w.last().Body, "**Close**") {
 		t.Fatalf("a body of %d bytes records %d of the commit's %d pins", size, held, len(w.head.Record.Pins))
 	}
 	w.merge()

@@ -19,7 +19,8 @@ func TestOnlyOurOwnCommitYieldsARecord(t *testing.T) {
 		Pins: []proposal.Pin{{Track: "app", Image: "docker.io/library/app:dev", Tag: "dev", Digest: digest(2), Kind: proposal.Update}},
 	}
 	content := proposal.Content{Parent: "p", Files: map[string][]byte{"a.yaml": {1}}}
-	for _, text := range []string{"Subject", "Subject\n\nBody.\n", "Subject\n\nSigned-off-by: Bot\n", "Subject\n\nImagetrack-Rebuilds: forged"} {
+	texts := []string{"Subject", "Subject\n\nBody.\n", "Subject\n\nSigned-off-by: Bot\n", "Subject\n\nImagetrack-Rebuilds: forged"}
+	for _, text := range texts {
 		same(t, record, proposal.FromCommit("c", record.Stamp(text, content), content))
 	}
 	message := record.Stamp("Subject\n\nSigned-off-by: Bot\n", content)

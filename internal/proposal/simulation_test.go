@@ -19,7 +19,9 @@ func TestPromisesHoldInAnyOrder(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(300) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			s := &simulation{world: newWorld(t, "a", "b"), random: rand.New(rand.NewPCG(seed, 1)), refused: map[image.Digest]bool{}, newest: 1}
+			s := &simulation{
+				world: newWorld(t, "a", "b"), random: rand.New(rand.NewPCG(seed, 1)), refused: map[image.Digest]bool{}, newest: 1,
+			}
 			for range 60 {
 				s.disturb()
 				for range s.random.IntN(4) {
@@ -91,7 +93,8 @@ func (s *simulation) checkAtRest() {
 				t.Fatalf("%s is rejected, and nobody said no", short(rejection.Digest))
 			}
 		}
-		if proposed := ledger.OpenPullRequest(m.Track); m.Want != nil && f.Obstacle(m) == nil && (proposed == nil || proposed.Digest != m.Want.Digest && !proposed.Frozen) {
+		if proposed := ledger.OpenPullRequest(m.Track); m.Want != nil && f.Obstacle(m) == nil &&
+			(proposed == nil || proposed.Digest != m.Want.Digest && !proposed.Frozen) {
 			t.Fatalf("track %s waits for %s in silence", m.Track.Name, short(m.Want.Digest))
 		}
 	}

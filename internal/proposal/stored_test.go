@@ -16,7 +16,9 @@ func TestCommitsAndBodiesOfTheFirstReleaseAreUnderstood(t *testing.T) {
 	record := "Imagetrack-Proposes: app docker.io/library/app:dev dev " + pinned + " rollback\nImagetrack-Rebuilds: 0ld\n"
 	want := &proposal.Record{
 		Commit: "c0ffee", Rebuilds: []string{"0ld"},
-		Pins: []proposal.Pin{{Track: "app", Image: "docker.io/library/app:dev", Tag: "dev", Digest: image.Digest(pinned), Kind: proposal.Rollback}},
+		Pins: []proposal.Pin{
+			{Track: "app", Image: "docker.io/library/app:dev", Tag: "dev", Digest: image.Digest(pinned), Kind: proposal.Rollback},
+		},
 	}
 
 	message := "Roll back app:dev\n\n" + record + "Imagetrack-Seal: 616e93edff1e5fbad1d2ee4f3e61cca7\n"
@@ -33,7 +35,9 @@ func TestBranchesKeepTheNamesOfTheFirstRelease(t *testing.T) {
 	t.Parallel()
 	track := &v1alpha1.ImageTrack{}
 	track.Namespace, track.Name = "dev", "app"
-	track.Spec.Git = &v1alpha1.Git{Paths: []string{"b", "a"}, SecretRef: &v1alpha1.SecretRef{Name: "git"}, PullRequest: &v1alpha1.PullRequest{}}
+	track.Spec.Git = &v1alpha1.Git{
+		Paths: []string{"b", "a"}, SecretRef: &v1alpha1.SecretRef{Name: "git"}, PullRequest: &v1alpha1.PullRequest{},
+	}
 	same(t, "imagetrack/dev/app-a5078eed", proposal.Branch(track, "main"))
 	track.Spec.Git.PullRequest.Batch = "release"
 	same(t, "imagetrack/dev/release-588bb464", proposal.Branch(track, "main"))

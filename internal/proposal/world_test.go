@@ -51,7 +51,8 @@ type world struct {
 func newWorld(t *testing.T, names ...string) *world {
 	t.Helper()
 	w := &world{
-		t: t, tracks: map[string]*v1alpha1.ImageTrack{}, tag: map[string]image.Digest{}, base: map[string]image.Digest{}, unknown: map[string]bool{},
+		t: t, tracks: map[string]*v1alpha1.ImageTrack{}, tag: map[string]image.Digest{},
+		base: map[string]image.Digest{}, unknown: map[string]bool{},
 		copies: map[string]image.Digest{}, commits: map[string]*proposal.Record{}, approvals: map[int64][]forge.Approval{},
 	}
 	w.baseCommit = w.newCommit()
@@ -59,7 +60,8 @@ func newWorld(t *testing.T, names ...string) *world {
 		w.tracks[name] = &v1alpha1.ImageTrack{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "dev", Name: name},
 			Spec: v1alpha1.ImageTrackSpec{
-				Image: "registry.example.com/team/" + name + ":dev", Git: &v1alpha1.Git{PullRequest: &v1alpha1.PullRequest{Batch: "release"}},
+				Image: "registry.example.com/team/" + name + ":dev",
+				Git:   &v1alpha1.Git{PullRequest: &v1alpha1.PullRequest{Batch: "release"}},
 			},
 		}
 		w.tag[name], w.base[name] = digest(1), digest(1)
@@ -85,7 +87,9 @@ func (w *world) poll() {
 		if err != nil {
 			w.t.Fatal(err)
 		}
-		in := policy.Input{Track: track, Rules: rules, Tag: "dev", Digest: w.tag[name], Answers: map[policy.Question]policy.Answer{}, Now: now}
+		in := policy.Input{
+			Track: track, Rules: rules, Tag: "dev", Digest: w.tag[name], Answers: map[policy.Question]policy.Answer{}, Now: now,
+		}
 		decision, question := policy.Decide(in)
 		for ; question != nil; decision, question = policy.Decide(in) {
 			in.Answers[*question] = policy.Answer{Verdict: policy.Yes}
@@ -124,7 +128,8 @@ func (w *world) facts() proposal.Facts {
 			if held, exists := w.copies[name]; exists {
 				m.Places = append(m.Places, proposal.Place{File: "copy.yaml", Tag: "dev", Digest: held})
 			}
-			if pin := ledger.Deliverable(track); pin != nil && slices.ContainsFunc(m.Places, func(p proposal.Place) bool { return p.Digest != pin.Digest }) {
+			if pin := ledger.Deliverable(track); pin != nil &&
+				slices.ContainsFunc(m.Places, func(p proposal.Place) bool { return p.Digest != pin.Digest }) {
 				m.Want = pin
 			}
 		}
