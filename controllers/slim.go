@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/workload"
 )
 
@@ -25,7 +26,8 @@ func Slim() toolscache.TransformFunc {
 
 func ourAnnotations(object client.Object) (kept map[string]string) {
 	for key, value := range object.GetAnnotations() {
-		if strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/") || key == v1alpha1.AnnotationRequestedAt {
+		ours := strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/") && key != v1alpha1.AnnotationPins
+		if ours || key == v1alpha1.AnnotationRequestedAt || key == ledger.AnnotationArgoCD {
 			if kept == nil {
 				kept = map[string]string{}
 			}

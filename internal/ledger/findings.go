@@ -26,7 +26,7 @@ func label(tag string, digest image.Digest) string { return tag + "@" + digest.S
 func workloadName(w *v1alpha1.WorkloadStatus) string { return string(w.Kind) + "/" + w.Name }
 
 func readiness(track *v1alpha1.ImageTrack) Finding {
-	ready := Succeeded("Pinned " + pinLabel(track))
+	ready := Succeeded("Pinned " + pinLabel(track) + applierNote(track))
 	if found := faults(track); len(found) > 0 {
 		ready = found[0]
 		for _, fault := range found[1:] {
@@ -105,7 +105,7 @@ func progress(track *v1alpha1.ImageTrack) *Finding {
 		w := &track.Status.Workloads[i]
 		// While a pull request is open, a workload may be preparing for the next pin.
 		preparing := pin.Digest != delivered && w.Phase != v1alpha1.PhaseRolling && w.Ready >= w.Replicas
-		if w.Digest != delivered || w.Phase != v1alpha1.PhaseHealthy && !preparing {
+		if (w.Digest != delivered || w.Phase != v1alpha1.PhaseHealthy && !preparing) && !awaitsApplier(track, w) {
 			return under("%s: %s", workloadName(w), cmp.Or(w.Message, "waiting for "+delivered.Short()))
 		}
 	}

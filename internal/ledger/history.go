@@ -71,8 +71,12 @@ func Unrecognised(track *v1alpha1.ImageTrack) bool {
 
 func settleHistory(track *v1alpha1.ImageTrack, now time.Time) {
 	status := &track.Status
-	if status.Pin != nil && reached(track, status.Pin.Digest) {
-		Delivered{status.Pin}.enter(track, now)
+	if pin := status.Pin; pin != nil && reached(track, pin.Digest) {
+		// A workload that has yet to leave a rejected pin does not deliver it anew.
+		leaving := IsRejected(track, pin.Digest) && track.Spec.Hold != pin.Digest && HistoryIndex(status, pin.Digest) >= 0
+		if !leaving {
+			Delivered{pin}.enter(track, now)
+		}
 	}
 	// A rollout may finish when the next pin is already in Git.
 	if i := HistoryIndex(status, finishedEverywhere(status)); i >= 0 && status.History[i].Outcome != v1alpha1.OutcomeAdopted {

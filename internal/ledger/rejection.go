@@ -124,7 +124,8 @@ func (f Reverted) enter(track *v1alpha1.ImageTrack, now time.Time) {
 		entry := status.History[i]
 		entry.Since, entry.Outcome = Stamp(now), v1alpha1.OutcomeAdopted
 		remember(status, entry)
-		if undone {
+		// Under signers it becomes the pin, and so spreads, only once a poll has checked it.
+		if undone && !hasSigners(track) {
 			status.Pin = pinFrom(entry, v1alpha1.OriginRollback, now)
 		}
 	}

@@ -4,22 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
-	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
-const (
-	maxRunning = 4
-	// lookUpGrace is how long a digest that is new to a track stays in the template, for the tag to be looked up.
-	lookUpGrace = 5 * time.Second
-)
+const maxRunning = 4
 
 // notice brings a track's entry in line with the template, and works out what
 // it means if the template is not as the last pass left it.
@@ -41,21 +34,11 @@ func (p *planner) notice(t *party) {
 	if pin := ledger.Deliverable(t.Track); pin != nil && len(t.edits(pin)) > 0 {
 		t.pending = pin
 	}
-	switch {
-	case t.viaGit():
+	if t.viaGit() {
 		status.Undone, status.Repinned = nil, nil
-	case len(t.Track.Status.History) == 0 && status.Digest != "":
-		t.Adopt = found.Image
-	case recorded != "" && recorded != status.Digest && !slices.Contains(found.Managers, v1alpha1.FieldManager):
-		p.drifted(t, recorded, found)
+	} else {
+		p.interpret(t, recorded, found)
 	}
-	if t.Adopt.Digest != "" || t.Revert != "" {
-		// Either can change the pin, and must be on record before the template changes.
-		t.pending = nil
-		p.lookAgain(0)
-	}
-	t.checkUndone(found)
-	p.awaitLookUp(t)
 	t.unchanged = *status
 }
 
@@ -109,90 +92,14 @@ func (p *planner) otherDigests(t *party) []image.Digest {
 	return digests[:min(len(digests), maxRunning)]
 }
 
-// drifted handles a digest that somebody else has changed.
-func (p *planner) drifted(t *party, recorded image.Digest, found *Container) {
-	if pin := t.Track.Status.Pin; pin != nil && pin.Digest == found.Image.Digest {
-		return
-	}
-	remains := slices.ContainsFunc(t.containers, func(c *Container) bool { return c.Image.Digest == recorded })
-	if remains && ledger.IsRejected(t.Track, found.Image.Digest) {
-		// A person has reverted another container, and this one is yet to follow.
-		return
-	}
-	manager := managerOf(found)
-	switch {
-	case reconciles(manager):
-		t.Status.Undone = &v1alpha1.Undone{Manager: manager, Generation: t.Track.Generation}
-	case ledger.IsRevert(t.Track, recorded, found.Image.Digest):
-		t.Revert = found.Image.Digest
-		t.Why = fmt.Sprintf("%s/%s was set back to %s by %s", p.Workload.Kind, p.Workload.Name, t.Revert.Short(), manager)
-	case t.pending != nil:
-		times, allowed := ledger.Repin(t.Status.Repinned, p.now)
-		t.Status.Repinned = times
-		if !allowed {
-			t.Status.Undone = &v1alpha1.Undone{Manager: manager, Generation: t.Track.Generation}
-		}
-	}
-}
-
-// awaitLookUp holds the pin back briefly after somebody has replaced it with a
-// digest that the track has never seen: the tag may have moved there since the last poll.
-func (p *planner) awaitLookUp(t *party) {
-	status := &t.Status
-	unknown := status.Digest != "" && !ledger.Known(t.Track, status.Digest)
-	if !unknown || t.pending == nil || status.Undone != nil || len(status.Repinned) == 0 {
-		return
-	}
-	if left := status.Repinned[len(status.Repinned)-1].Add(lookUpGrace).Sub(p.now); left > 0 {
-		t.pending = nil
-		t.obstacle = obstacle{phase: v1alpha1.PhasePending, message: fmt.Sprintf(
-			"somebody has set %s, which stays only if the tag has moved there", status.Digest.Short())}
-		p.lookAgain(left)
-	}
-}
-
-// checkUndone keeps a track from fighting over the template, for as long as the cause lasts.
-func (t *party) checkUndone(found *Container) {
-	undone := t.Status.Undone
-	if undone == nil {
-		return
-	}
-	remedy := "Put the pin into what it applies, by setting spec.git. To try again, run: imagetrack reconcile " + t.Track.Name
-	lasts := len(t.Status.Repinned) > 0
-	if reconciles(undone.Manager) {
-		remedy = "Set spec.git, so that pins go to the repository that it applies. To try again, suspend and resume the track"
-		lasts = managerOf(found) == undone.Manager
-	}
-	switch {
-	case !lasts || undone.Generation != t.Track.Generation:
-		t.Status.Undone, t.Status.Repinned = nil, nil
-	case t.pending != nil:
-		t.obstacle = obstacle{v1alpha1.PhasePending, v1alpha1.ReasonConflict,
-			fmt.Sprintf("the field manager %s undoes the pin, so it is not patched again. %s", undone.Manager, remedy)}
-	}
-}
-
-func managerOf(c *Container) string {
-	if len(c.Managers) == 0 {
-		return "an unknown client"
-	}
-	return plaintext.Line(c.Managers[max(slices.IndexFunc(c.Managers, reconciles), 0)], 128)
-}
-
-// reconciles reports whether a field manager is Flux's or Argo CD's.
-func reconciles(manager string) bool {
-	return manager == "kustomize-controller" || manager == "helm-controller" || manager == "flux-operator" ||
-		manager == "argocd-controller" || strings.HasPrefix(manager, "argocd-application-controller")
-}
-
 // prepare does what must happen before a pin may enter the template.
 func (p *planner) prepare(t *party) {
 	pin := ledger.Deliverable(t.Track)
 	if t.Status.Prepared = ""; pin != nil && t.pending == nil && t.Status.Digest == pin.Digest {
 		t.Status.Prepared = pin.Digest
 	}
-	if t.pending != nil && t.Status.Undone != nil {
-		t.Status.PrePull = nil
+	if t.urgent() {
+		t.Status.PrePull, t.cleared = nil, true
 		return
 	}
 	if t.pending != nil && t.Status.Digest != pin.Digest && t.neverPulls() {
@@ -245,14 +152,4 @@ func (p *planner) deliver(t *party) {
 	t.begin(pin.Digest)
 	t.Delivered, t.Status.Running, t.Status.Updated = pin, p.otherDigests(t), 0
 	p.poll(pollMoving)
-}
-
-func (t *party) awaitApplier() {
-	if t.obstacle.reason == "" {
-		t.obstacle = obstacle{message: t.pending.Digest.Short() + " is in Git, and waits for whoever applies the repository. " +
-			"If nobody does, check that this workload's manifest is among status.git.files"}
-		if t.Status.Finished || t.Status.Digest == "" || t.Status.Replicas == 0 {
-			t.obstacle.phase = v1alpha1.PhasePending
-		}
-	}
 }

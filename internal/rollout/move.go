@@ -240,7 +240,7 @@ func (s *statefulSet) superseded(next *Pod) string {
 		switch {
 		case t.pulling && t.pending == nil:
 			return "waiting for the pre-pull"
-		case imminent || t.pulling && t.Status.PrePull.Error == "":
+		case imminent && !s.applierWaits(t) || t.pulling && t.Status.PrePull.Error == "":
 			return fmt.Sprintf("waiting for %s, which supersedes this rollout", t.pending.Digest.Short())
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
+	"imagetrack.dev/imagetrack/internal/memory"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 	"imagetrack.dev/imagetrack/internal/policy"
 )
@@ -34,6 +35,8 @@ type party struct {
 	rules      policy.Rules
 	settings   settings
 	containers []*Container
+	// record is what the workload remembers of the track.
+	record memory.Record
 	// previous is the entry as the last pass left it.
 	previous *v1alpha1.WorkloadStatus
 	// pending is a deliverable pin that the template lacks, and cleared says
@@ -77,6 +80,7 @@ func Next(snapshot *Snapshot, now time.Time) Step {
 	}
 	p.discardPulls()
 	p.schedulePoll()
+	p.remember()
 	return p.step
 }
 
@@ -156,6 +160,8 @@ func (p *planner) conclude(t *party) {
 	} else if o.message != "" && status.Phase == v1alpha1.PhaseDegraded {
 		status.Message += ". Meanwhile, " + o.message
 	}
+	p.explainFailureInGit(t)
+	p.explainPartition(t)
 	status.Message = plaintext.Line(status.Message, v1alpha1.MaxMessage)
 	p.step.Reports = append(p.step.Reports, t.Report)
 }

@@ -63,6 +63,7 @@ type Workload struct {
 	// Foreign is true if that track still wants the workload but is not among the
 	// snapshot's: another operator has it, or its status is yet to be rebuilt.
 	Foreign bool
+	Sharing
 	// StatefulSet is present for one whose update strategy we know.
 	StatefulSet *StatefulSet
 }

@@ -101,7 +101,7 @@ func (s *statefulSet) checkDeclarer() {
 			t.cleared = false
 			t.obstacle = obstacle{reason: v1alpha1.ReasonConflict, message: "the manifest that " + s.Declarer + " applies declares " +
 				"spec.updateStrategy.rollingUpdate.partition, which would release all pods together with a new image: " +
-				"remove partition from it"}
+				s.partitionRemedy()}
 		}
 	}
 }

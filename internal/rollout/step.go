@@ -10,15 +10,17 @@ import (
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
+	"imagetrack.dev/imagetrack/internal/memory"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
 // Reasons of the events for what a step does to pods.
 const (
-	eventPodRepaired    = "PodRepaired"
-	eventPodEvicted     = "PodEvicted"
-	eventPrePullSkipped = "PrePullSkipped"
-	eventReleased       = "FailedImageReleased"
+	eventPodRepaired       = "PodRepaired"
+	eventPodEvicted        = "PodEvicted"
+	eventPrePullSkipped    = "PrePullSkipped"
+	eventPartitionDeclared = "PartitionDeclared"
+	eventReleased          = "FailedImageReleased"
 )
 
 // Step is what to do next, and what to record once it is done.
@@ -28,6 +30,10 @@ type Step struct {
 	Steer *Steering
 	// Release gives a StatefulSet its own strategy back.
 	Release bool
+	// Remember replaces the workload's memory, in that same write.
+	Remember *memory.Memory
+	// Disown gives up every field that we have written, for Helm's sake.
+	Disown bool
 
 	// Removals never come with a write of the workload.
 	Removals []Removal
@@ -83,6 +89,8 @@ type Report struct {
 	// Events tell of what the step does that leaves no trace in status.
 	Events []ledger.Event
 
+	// Recalled is what the workload remembers and status lacks.
+	Recalled ledger.Fact
 	// Adopt is a pin that was found in the template, Revert one that a person returned to.
 	Adopt  image.Ref
 	Revert image.Digest
@@ -144,6 +152,9 @@ func (r *Report) Record(track *v1alpha1.ImageTrack, now time.Time) {
 		entry.Repinned = nil
 	}
 
+	if r.Recalled != nil {
+		ledger.Enter(track, now, r.Recalled)
+	}
 	ledger.Enter(track, now, ledger.Adopted{Tag: r.Adopt.Tag, Digest: r.Adopt.Digest})
 	if r.Delivered != nil {
 		ledger.Enter(track, now, ledger.Delivered{Pin: r.Delivered})

@@ -20,6 +20,9 @@ var ErrStale = errors.New("the workload changed meanwhile")
 // Apply carries out a step. Each write is conditional on what was observed.
 func (d *Driver) Apply(ctx context.Context, o *Observation, step *rollout.Step) error {
 	err := o.write(ctx, d.Client, step)
+	if err == nil && step.Disown {
+		err = d.disownAll(ctx, o.Object)
+	}
 	if err == nil {
 		err = d.remove(ctx, o, step.Removals)
 	}
@@ -30,9 +33,12 @@ func (d *Driver) Apply(ctx context.Context, o *Observation, step *rollout.Step) 
 }
 
 func (o *Observation) write(ctx context.Context, c client.Writer, step *rollout.Step) error {
-	if len(step.Edits) > 0 || step.Steer != nil {
+	if len(step.Edits) > 0 || step.Steer != nil || step.Remember != nil {
 		err := patch(ctx, c, o.Object, func() error {
 			edit(&Template(o.Object).Spec, step.Edits)
+			if step.Remember != nil {
+				remember(o.Object, *step.Remember, len(step.Edits) > 0)
+			}
 			if step.Steer == nil {
 				return nil
 			}

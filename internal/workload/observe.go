@@ -36,7 +36,9 @@ func (d *Driver) Observe(ctx context.Context, key Key) (*Observation, error) {
 	}
 	o := &Observation{Key: key}
 	o.Tracks, o.Workload = tracks, rollout.Workload{Kind: key.Kind, Name: key.Name}
-	for _, read := range []func(context.Context, client.Reader) error{o.readWorkload, o.readPods, o.readPulls, o.readSteerer} {
+	for _, read := range []func(context.Context, client.Reader) error{
+		o.readWorkload, o.readDisplacedMemory, o.readPods, o.readPulls, o.readSteerer,
+	} {
 		if err := read(ctx, d.Live); err != nil {
 			return nil, d.recordForbidden(ctx, o, err)
 		}
@@ -83,6 +85,7 @@ func describe(w *rollout.Workload, object client.Object) {
 	if !w.Podless {
 		found.describe(w, owners)
 	}
+	describeAppliers(w, object, owners)
 	w.Complete = w.Complete && w.Observed
 }
 

@@ -20,13 +20,14 @@ import (
 
 var (
 	cluster *lab.Cluster
+	nodes   *lab.SimulatedNodes
 	forge   *lab.Gitea
 )
 
 func TestMain(m *testing.M) {
 	os.Exit(lab.Main(func(t lab.T) int {
 		cluster = lab.StartCluster(t, lab.ClusterOptions{})
-		cluster.SimulateNodes(t, 1)
+		nodes = cluster.SimulateNodes(t, 1)
 		cluster.UseBinary(lab.RaceBinary(t))
 		forge = lab.StartGitea(t)
 		return m.Run()

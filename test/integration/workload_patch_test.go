@@ -194,8 +194,7 @@ func TestWorkloadPatchThatFluxUndoesIsAConflictAndNoRevert(t *testing.T) {
 		s.Apply(s.manifest(lab.Deployment("web", s.pinned(s.first), 1)), "--server-side", "--force-conflicts",
 			"--field-manager=kustomize-controller")
 	}
-	flux()
-	s.Create(s.track(v1alpha1.KindDeployment))
+	s.Create(lab.Deployment("web", s.pinned(s.first), 1), s.track(v1alpha1.KindDeployment))
 	s.waitHealthy(s.first)
 	s.waitHealthy(s.push(lab.Good()))
 

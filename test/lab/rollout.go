@@ -11,6 +11,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/memory"
 )
 
 // WaitForWorkloads waits until a track's status has workloads, and all pass the check.
@@ -40,7 +41,7 @@ func (ns *Namespace) WaitForRelease(name string, want appsv1.StatefulSetUpdateSt
 	ns.t.Helper()
 	set := WaitFor(ns, name, "its own strategy", func(set *appsv1.StatefulSet) error {
 		for key := range set.Annotations {
-			if strings.HasPrefix(key, "imagetrack.dev/") {
+			if strings.HasPrefix(key, "imagetrack.dev/") && !memory.Holds(key) {
 				return fmt.Errorf("it has %s", key)
 			}
 		}
