@@ -24,6 +24,7 @@ CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
 RELEASE := go run ./tools/release -version=$(VERSION) -image=$(IMAGE) -kubectl=$(TOOLS)/kubectl
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/imagetrack.dev_imagetracks.yaml config/rbac/role.yaml \
 	config/chart/generated/crd.yaml config/chart/generated/role.yaml config/chart/generated/user_roles.yaml \
+	config/chart/generated/admission.yaml \
 	docs/reference-api.md docs/reference-commands.md
 
 # Go's test cache cannot see the operator that these tests start, and they wait
@@ -80,6 +81,7 @@ generate: ## Write the deep copies, the CRD, the RBAC rules and the reference pa
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	$(CONTROLLER_GEN) rbac:roleName=imagetrack paths=./controllers/... output:rbac:dir=config/rbac
 	cp config/crd/imagetrack.dev_imagetracks.yaml config/chart/generated/crd.yaml
+	cp config/admission/v1beta1/policy.yaml config/chart/generated/admission.yaml
 	cp config/rbac/role.yaml config/rbac/user_roles.yaml config/chart/generated/
 	go run ./tools/reference
 

@@ -23,6 +23,11 @@ allowedHosts: []
 # Lend the operator's cloud identity to tracks that set registry.provider.
 cloudAuth: false
 
+admissionPolicy:
+  # Keep pins through the upgrades and rollbacks of other Helm releases. It needs
+  # Kubernetes 1.36, or 1.34 with a feature gate. Leave this to one release in a cluster.
+  enabled: false
+
 receiver:
   # A Secret with the key token. Naming one turns the webhook receiver on.
   secretName: ""

@@ -18,6 +18,8 @@ type File struct {
 	// there is one. It decides the file's format.
 	Name string
 	Tree *Tree
+	// content is set for a file that exists only in memory.
+	content *[]byte
 }
 
 // List returns the files at or below paths whose Name is wanted, each once. Below

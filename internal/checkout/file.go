@@ -10,8 +10,16 @@ import (
 	"path/filepath"
 )
 
+// InMemory returns a file with no others around it, whose content Replace changes in place.
+func InMemory(path, name string, content *[]byte) File {
+	return File{Path: path, Name: name, Tree: newTree(os.DevNull, false), content: content}
+}
+
 // Read returns the file's content, or its first limit+1 bytes if it is longer than limit.
 func (f File) Read(limit int64) ([]byte, error) {
+	if f.content != nil {
+		return *f.content, nil
+	}
 	file, err := os.Open(f.Path)
 	if err != nil {
 		return nil, err
@@ -50,6 +58,10 @@ func (f File) Holds(match func([]byte) bool) (bool, error) {
 
 // Replace gives the file new content in one step, and keeps its mode and owner.
 func (f File) Replace(data []byte) error {
+	if f.content != nil {
+		*f.content = data
+		return nil
+	}
 	if err := f.replace(data); err != nil {
 		// The name of the temporary file would only confuse.
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {

@@ -63,6 +63,8 @@ type Workload struct {
 	Budgets []policyv1.PodDisruptionBudget
 	// Tracks are those whose status lists it.
 	Tracks []*v1alpha1.ImageTrack
+	// Release is present if the helm command has installed it.
+	Release *Release
 }
 
 // Pod is a pod and the events about it.
@@ -84,6 +86,7 @@ func Examine(w *Workload, now time.Time) []Finding {
 	}
 	e.mixedBuilds()
 	e.pullPolicies()
+	e.helm()
 	return e.list
 }
 

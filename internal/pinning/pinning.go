@@ -17,6 +17,8 @@ import (
 // Options say what to pin. With neither Set nor Images, that is every image.
 type Options struct {
 	Paths []string
+	// Files are pinned besides those at Paths.
+	Files []checkout.File
 	// Set are pins that need no look-up.
 	Set []image.Ref
 	// Images are looked up. One without a tag stands for each of its tags in the files.
@@ -66,6 +68,7 @@ func Run(ctx context.Context, o Options) Report {
 	defer runtime.KeepAlive(make([]byte, 64<<20))
 	report := Report{Changes: []Change{}, Skipped: []Problem{}, Errors: []Problem{}}
 	files, errs := checkout.List(o.Paths, edit.Searches)
+	files = append(files, o.Files...)
 	for _, err := range errs {
 		report.Errors = append(report.Errors, Problem{Message: err.Error()})
 	}

@@ -70,6 +70,7 @@ func TestChartRendersWhatKustomizeDoes(t *testing.T) {
 	for name, c := range map[string]struct{ kustomization, values string }{
 		"by default":        {"resources: [config/default]", "replicas=1"},
 		"with the receiver": {"resources: [config/default]\ncomponents: [config/receiver]", "receiver.secretName=imagetrack-receiver"},
+		"with the policy":   {"resources: [config/default, config/admission]", "admissionPolicy.enabled=true"},
 		"with monitoring":   {"resources: [config/default, config/prometheus]", "serviceMonitor.enabled=true"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -89,6 +90,19 @@ func TestChartRendersWhatKustomizeDoes(t *testing.T) {
 				t.Errorf("-kustomize +chart (make generate refreshes the CRD and the roles):\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestChartTakesTheStablePolicyWhereItIsServed(t *testing.T) {
+	t.Parallel()
+	want := parse(t, overlay(t, "resources: [config/admission/v1]"))
+	got := parse(t, lab.Output(t, template(t, "--set=admissionPolicy.enabled=true", "--show-only=templates/admission.yaml",
+		"--api-versions=admissionregistration.k8s.io/v1/MutatingAdmissionPolicy")))
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("-kustomize +chart:\n%s", diff)
+	}
+	if version := got["MutatingAdmissionPolicy /imagetrack-keep-pins"].GetAPIVersion(); version != "admissionregistration.k8s.io/v1" {
+		t.Errorf("the policy has the version %s", version)
 	}
 }
 

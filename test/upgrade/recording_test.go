@@ -56,6 +56,9 @@ func (s *scene) record() {
 	recorded := state{At: time.Now().UTC().Truncate(time.Second)}
 	const kinds = "imagetracks,statefulsets,controllerrevisions,deployments,replicasets,pods"
 	check(s.t, json.Unmarshal([]byte(s.ns.Kubectl("get", kinds, "--output=json", "--show-managed-fields")), &recorded))
+	var releases state
+	check(s.t, json.Unmarshal([]byte(s.ns.Kubectl("get", "secrets", "--selector=owner=helm", "--output=json")), &releases))
+	recorded.Items = append(recorded.Items, releases.Items...)
 	pull := s.repo.Pull(1)
 	recorded.Request.Branch, recorded.Request.Title, recorded.Request.Body = pull.Head.Name, pull.Title, pull.Body
 	text, err := yaml.Marshal(recorded)

@@ -35,9 +35,10 @@ const (
 	undone    = "undone"    // A Deployment that a person has set back.
 	held      = "held"      // A Deployment held at the first build.
 	retained  = "retained"  // A Deployment whose pins have retention tags.
+	charted   = "charted"   // The workloads of a Helm release, patched.
 )
 
-var tracks = []string{rolling, committed, proposed, reverted, undone, held, retained}
+var tracks = []string{rolling, committed, proposed, reverted, undone, held, retained, charted}
 
 // scene is the servers, with what the released operator left on them.
 type scene struct {
@@ -139,6 +140,10 @@ func (s *scene) deployFirstBuild() {
 		case undone, held, retained:
 			spec.Workloads = []v1alpha1.WorkloadSelector{{Kind: v1alpha1.KindDeployment, Name: name}}
 			s.ns.Create(lab.Deployment(name, pinned(name, s.first), 1))
+		case charted:
+			spec.Workloads = lab.HelmWorkloads()
+			s.ns.Helm("helm").Install(pinned(name, s.first))
+			s.ns.WaitForPods("db", 3, pinned(name, s.first))
 		case proposed:
 			spec.Git.PullRequest = &v1alpha1.PullRequest{Provider: "gitea"}
 		}
@@ -177,6 +182,9 @@ func (s *scene) waitUntilHalfDone() {
 		s.ns.WaitForHealthy(name, digest)
 		s.ns.WaitForPods(name, 1, pinned(name, digest))
 	}
+	s.ns.WaitForHealthy(charted, s.second)
+	s.ns.WaitForPods("web", 1, pinned(charted, s.second))
+	s.ns.WaitForRelease("db", lab.Partition(0))
 	s.ns.WaitForCondition(retained, v1alpha1.ConditionRetained, metav1.ConditionTrue, "")
 	s.waitForRetention(s.first, s.second)
 }

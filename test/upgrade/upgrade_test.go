@@ -90,6 +90,7 @@ func (s *scene) carryOn() {
 	operator := s.ns.StartOperator()
 	s.waitForPasses()
 	s.waitUntilHalfDone()
+	s.upgradeTheChart()
 	same(s.t, "what the release left", before, s.standing())
 	s.expectNoWrites()
 
@@ -102,6 +103,7 @@ func (s *scene) carryOn() {
 	s.expectNoWrites()
 
 	s.mergeTheRequest()
+	s.createAgain(undone)
 	s.deliverTheNextBuild(before.Retention)
 	same(s.t, "requests that today's RBAC forbids", 0, len(operator.Forbidden()))
 }
@@ -125,6 +127,16 @@ func (s *scene) waitForPasses() {
 		}
 		return nil
 	})
+}
+
+// upgradeTheChart shows that the workloads which the release has patched are put right for Helm.
+func (s *scene) upgradeTheChart() {
+	s.ns.WaitForHelmNotes(pinned(charted, s.first))
+	s.ns.KeepPins("web")
+	s.ns.Helm("helm").Upgrade("--server-side=true")
+	s.ns.WaitForHealthy(charted, s.second)
+	set := lab.Get[appsv1.StatefulSet](s.ns, "db")
+	same(s.t, "the chart's image", pinned(charted, s.second), set.Spec.Template.Spec.Containers[0].Image)
 }
 
 // expectNoWrites fails if the operator has pushed, or written to the forge or the registry.
@@ -154,6 +166,15 @@ func (s *scene) mergeTheRequest() {
 	s.ns.WaitForCondition(proposed, v1alpha1.ConditionUpToDate, metav1.ConditionTrue, "")
 	same(s.t, "the merged file", manifest(proposed, s.second), s.repo.Read(proposed+".yaml"))
 	same(s.t, "the number of pull requests", 1, len(s.repo.Pulls()))
+}
+
+// createAgain shows that a rejection from the release's time now outlives its track.
+func (s *scene) createAgain(name string) {
+	track := s.ns.Track(name)
+	s.ns.Kubectl("delete", "imagetrack", name, "--timeout=2m")
+	s.ns.Create(&v1alpha1.ImageTrack{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: track.Spec})
+	s.ns.WaitForCondition(name, v1alpha1.ConditionUpToDate, metav1.ConditionFalse, v1alpha1.ReasonRejected)
+	s.ns.WaitForHealthy(name, s.first)
 }
 
 // deliverTheNextBuild shows that a rejection stops one digest only, that a hold

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,9 +20,24 @@ func findConda() string {
 	return ""
 }
 
-// condaInstall installs the programs' packages into one environment under i.dir.
+// condaInstall installs the programs' packages under i.dir, into one environment for each suffix.
 func (i installer) condaInstall(ctx context.Context, programs []program) error {
-	prefix, err := filepath.Abs(filepath.Join(i.dir, "conda"))
+	environments := map[string][]program{}
+	for _, p := range programs {
+		environments[p.environment()] = append(environments[p.environment()], p)
+	}
+	for _, name := range slices.Sorted(maps.Keys(environments)) {
+		if err := i.condaInstallInto(ctx, name, environments[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p program) environment() string { return "conda" + p.Suffix }
+
+func (i installer) condaInstallInto(ctx context.Context, environment string, programs []program) error {
+	prefix, err := filepath.Abs(filepath.Join(i.dir, environment))
 	if err != nil {
 		return err
 	}
@@ -49,11 +65,11 @@ func (i installer) condaInstall(ctx context.Context, programs []program) error {
 
 // link exposes one program of the environment, and none of its other contents.
 func (i installer) link(_ context.Context, p program) error {
-	if _, err := os.Stat(filepath.Join(i.dir, "conda", "bin", p.name)); err != nil {
+	if _, err := os.Stat(filepath.Join(i.dir, p.environment(), "bin", p.name)); err != nil {
 		return fmt.Errorf("the package %s lacks it: %w", p.Package, err)
 	}
 	if err := os.RemoveAll(i.path(p)); err != nil {
 		return err
 	}
-	return os.Symlink(filepath.Join("..", "conda", "bin", p.name), i.path(p))
+	return os.Symlink(filepath.Join("..", p.environment(), "bin", p.name), i.path(p))
 }

@@ -16,6 +16,8 @@ type tool struct {
 	Version   string   `json:"version"`
 	Programs  []string `json:"programs"`
 	LinuxOnly bool     `json:"linuxOnly"`
+	// Suffix follows the programs' names, so that a second version can stand beside another.
+	Suffix string `json:"suffix"`
 	// URL is the maker's release: a program, or a .tar.gz that holds it.
 	URL string `json:"url"`
 	// Checksums is the maker's file of SHA-256 sums.
@@ -82,7 +84,7 @@ func (i installer) choose(tools []tool, names []string) ([]program, error) {
 		return all, nil
 	}
 	for _, name := range names {
-		at := slices.IndexFunc(all, func(p program) bool { return p.name == name })
+		at := slices.IndexFunc(all, func(p program) bool { return p.name+p.Suffix == name })
 		if at < 0 {
 			return nil, fmt.Errorf("tools.json has no program %q for %s: add it there", name, i.os)
 		}
@@ -97,5 +99,5 @@ func (i installer) installed(p program) bool {
 	return err == nil && string(version) == p.Version
 }
 
-func (i installer) path(p program) string  { return filepath.Join(i.dir, "bin", p.name) }
-func (i installer) stamp(p program) string { return filepath.Join(i.dir, "versions", p.name) }
+func (i installer) path(p program) string  { return filepath.Join(i.dir, "bin", p.name+p.Suffix) }
+func (i installer) stamp(p program) string { return filepath.Join(i.dir, "versions", p.name+p.Suffix) }

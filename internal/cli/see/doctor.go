@@ -33,8 +33,9 @@ dry run to see what admission does.
 It recognises pulls at every start (PullPolicyAlways, OverriddenByAdmission), images
 that cannot be pulled (DigestMissing, TagNotFound, PullPolicyNever), pods that hang
 (TerminatingDuringPull, StuckTerminating) or fail (PodFailing), StatefulSets that do
-not update (StatefulSetStuck, UpdateHeld), and pods that run different builds under
-one tag (MixedBuilds).
+not update (StatefulSetStuck, UpdateHeld), pods that run different builds under
+one tag (MixedBuilds), and Helm releases that work against a track (HelmConflict,
+HelmUndoesPin, PartitionDeclared).
 
 The exit status is 1 if something is broken, and 0 if there are only warnings.`,
 		Example: `  # Why does the new image not roll out?

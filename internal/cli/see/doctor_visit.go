@@ -31,6 +31,8 @@ type visit struct {
 	tracks  []v1alpha1.ImageTrack
 	events  map[types.UID][]corev1.Event
 	budgets policyv1.PodDisruptionBudgetList
+	// policy is looked for at the first Helm release.
+	policy *doctor.Policy
 	// dryRunRefused is set after the first note about that.
 	dryRunRefused bool
 }
@@ -146,6 +148,7 @@ func (v *visit) patient(ctx context.Context, w cluster.Workload) (*doctor.Worklo
 			p.Tracks = append(p.Tracks, track)
 		}
 	}
+	p.Release = v.release(ctx, w, len(p.Tracks) > 0)
 	var err error
 	if p.Admitted, err = workload.DryRun(ctx, v.cluster, w.Object); err != nil && !v.dryRunRefused {
 		v.dryRunRefused = true

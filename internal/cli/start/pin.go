@@ -23,6 +23,7 @@ func Commands() []*cobra.Command {
 }
 
 type pinFlags struct {
+	stream                streamFlags
 	set, images           []string
 	check, diff, insecure bool
 	format                output.Format
@@ -37,6 +38,9 @@ func pinCommand() *cobra.Command {
 changing no other byte. Tags are looked up with your Docker credentials. .git,
 ignored files, symbolic links and submodules are skipped.
 
+With - it filters manifests from standard input, and prints nothing unless all of
+them could be pinned. With --tracks - it is Helm's post-renderer.
+
 The exit status is 0 when done, 1 if --check found work, and 2 for an error or a
 matching place that could not be edited.`,
 		Example: `  # Pin every image below the current folder
@@ -47,6 +51,9 @@ matching place that could not be edited.`,
 
   # Write the digest that a build just pushed, with no network
   imagetrack pin --set "registry.example.com/team/app:dev@$DIGEST"
+
+  # Pin rendered manifests on their way to the cluster
+  kubectl kustomize overlays/dev | imagetrack pin - | kubectl apply -f -
 
   # Fail a CI job if a pin is missing or stale
   imagetrack pin --check`,
@@ -59,14 +66,28 @@ matching place that could not be edited.`,
 	flags.BoolVar(&f.diff, "diff", false, "Write nothing, and print a unified diff")
 	flags.BoolVar(&f.insecure, "insecure", false, "Allow plain HTTP to registries")
 	f.format.AddTo(command)
+	f.stream.addTo(command)
 	return command
 }
 
 func (f *pinFlags) run(command *cobra.Command, paths []string) error {
+	if err := f.stream.check(command, paths); err != nil {
+		return err
+	}
+	if f.stream.tracks {
+		return f.stream.cluster.Connected(postRender)(command, paths)
+	}
 	options, err := f.options(paths)
 	if err != nil {
 		return err
 	}
+	if slices.Contains(paths, standardInput) {
+		return f.filter(command, options)
+	}
+	return f.pin(command, options, paths)
+}
+
+func (f *pinFlags) pin(command *cobra.Command, options pinning.Options, paths []string) error {
 	out, notes := output.Printers(command)
 	options.Progress = func(done, total int) {
 		if notes.Terminal {

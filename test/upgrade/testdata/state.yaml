@@ -1,9 +1,9 @@
-at: "2026-12-29T04:53:59Z"
+at: "2026-12-29T05:41:27Z"
 items:
 - apiVersion: imagetrack.dev/v1alpha1
   kind: ImageTrack
   metadata:
-    creationTimestamp: "2026-12-29T04:53:46Z"
+    creationTimestamp: "2026-12-29T05:41:10Z"
     finalizers:
     - imagetrack.dev/finalizer
     generation: 1
@@ -17,7 +17,237 @@ items:
             v:"imagetrack.dev/finalizer": {}
       manager: imagetrack
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:10Z"
+    - apiVersion: imagetrack.dev/v1alpha1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:spec:
+          .: {}
+          f:image: {}
+          f:interval: {}
+          f:registry:
+            .: {}
+            f:endpoint: {}
+            f:insecure: {}
+          f:rollout:
+            .: {}
+            f:onFailure: {}
+            f:repair: {}
+            f:repairAfter: {}
+            f:soak: {}
+            f:timeout: {}
+          f:workloads: {}
+      manager: lab
+      operation: Update
+      time: "2026-12-29T05:41:10Z"
+    - apiVersion: imagetrack.dev/v1alpha1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:conditions:
+            .: {}
+            k:{"type":"NodeCacheUsed"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:message: {}
+              f:observedGeneration: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"PinAvailable"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:message: {}
+              f:observedGeneration: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Ready"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:message: {}
+              f:observedGeneration: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Resolved"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:message: {}
+              f:observedGeneration: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"UpToDate"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:message: {}
+              f:observedGeneration: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"WorkloadsFound"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:message: {}
+              f:observedGeneration: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+          f:history: {}
+          f:image: {}
+          f:latest:
+            .: {}
+            f:digest: {}
+            f:firstSeen: {}
+            f:tag: {}
+          f:observedGeneration: {}
+          f:pin:
+            .: {}
+            f:digest: {}
+            f:firstSeen: {}
+            f:origin: {}
+            f:platforms: {}
+            f:short: {}
+            f:since: {}
+            f:size: {}
+            f:tag: {}
+          f:workloads: {}
+      manager: imagetrack
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:19Z"
+    name: charted
+    namespace: dev
+    resourceVersion: "550"
+    uid: 9e271f74-5839-4736-964f-90e3b41d00df
+  spec:
+    image: registry.invalid/team/app:charted
+    interval: 1s
+    registry:
+      endpoint: REGISTRY_ADDRESS
+      insecure: true
+    rollout:
+      onFailure: Pause
+      repair: true
+      repairAfter: 30s
+      soak: 0s
+      timeout: 1h0m0s
+    workloads:
+    - kind: StatefulSet
+      name: db
+    - kind: Deployment
+      name: web
+  status:
+    conditions:
+    - lastTransitionTime: "2026-12-29T05:41:10Z"
+      message: Each entry of spec.workloads picks a workload that runs the image
+      observedGeneration: 1
+      reason: Succeeded
+      status: "True"
+      type: WorkloadsFound
+    - lastTransitionTime: "2026-12-29T05:41:10Z"
+      message: The registry answers
+      observedGeneration: 1
+      reason: Succeeded
+      status: "True"
+      type: Resolved
+    - lastTransitionTime: "2026-12-29T05:41:19Z"
+      message: Pinned charted@08952407efb6
+      observedGeneration: 1
+      reason: Succeeded
+      status: "True"
+      type: Ready
+    - lastTransitionTime: "2026-12-29T05:41:13Z"
+      message: 'The latest digest is pinned: charted@08952407efb6'
+      observedGeneration: 1
+      reason: Succeeded
+      status: "True"
+      type: UpToDate
+    - lastTransitionTime: "2026-12-29T05:41:10Z"
+      message: Every digest in use can be pulled
+      observedGeneration: 1
+      reason: Succeeded
+      status: "True"
+      type: PinAvailable
+    - lastTransitionTime: "2026-12-29T05:41:10Z"
+      message: Pods start from the node's copy of the image
+      observedGeneration: 1
+      reason: Succeeded
+      status: "True"
+      type: NodeCacheUsed
+    history:
+    - digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      outcome: Healthy
+      platforms:
+      - linux/amd64
+      since: "2026-12-29T05:41:13Z"
+      size: 132
+      tag: charted
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+      outcome: Adopted
+      platforms:
+      - linux/amd64
+      since: "2026-12-29T05:41:11Z"
+      size: 131
+      tag: charted
+    image: registry.invalid/team/app:charted
+    latest:
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:12Z"
+      tag: charted
+    observedGeneration: 1
+    pin:
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:12Z"
+      origin: Tag
+      platforms:
+      - linux/amd64
+      short: 08952407efb6
+      since: "2026-12-29T05:41:12Z"
+      size: 132
+      tag: charted
+    workloads:
+    - digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      finished: true
+      kind: StatefulSet
+      name: db
+      nodeCacheChecked: 0f8e3a49b853
+      phase: Healthy
+      prepared: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      ready: 3
+      replicas: 3
+      uid: 21b7d259-3c04-445e-9af8-cb06be652edd
+      updated: 3
+    - digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      finished: true
+      kind: Deployment
+      name: web
+      nodeCacheChecked: 0f8e3a49b853
+      phase: Healthy
+      prepared: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      ready: 1
+      replicas: 1
+      uid: de164b90-efaf-4b7b-8100-b353f8ca21d5
+      updated: 1
+- apiVersion: imagetrack.dev/v1alpha1
+  kind: ImageTrack
+  metadata:
+    creationTimestamp: "2026-12-29T05:41:06Z"
+    finalizers:
+    - imagetrack.dev/finalizer
+    generation: 1
+    managedFields:
+    - apiVersion: imagetrack.dev/v1alpha1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:finalizers:
+            .: {}
+            v:"imagetrack.dev/finalizer": {}
+      manager: imagetrack
+      operation: Update
+      time: "2026-12-29T05:41:06Z"
     - apiVersion: imagetrack.dev/v1alpha1
       fieldsType: FieldsV1
       fieldsV1:
@@ -46,7 +276,7 @@ items:
           f:workloads: {}
       manager: lab
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     - apiVersion: imagetrack.dev/v1alpha1
       fieldsType: FieldsV1
       fieldsV1:
@@ -146,11 +376,11 @@ items:
       manager: imagetrack
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:54Z"
+      time: "2026-12-29T05:41:22Z"
     name: committed
     namespace: dev
-    resourceVersion: "462"
-    uid: d1deda21-16a9-43d8-b8a5-c43c475ac447
+    resourceVersion: "584"
+    uid: 958af3af-25ef-405e-bbf9-f6abfc84aef0
   spec:
     git:
       paths:
@@ -174,52 +404,52 @@ items:
       name: committed
   status:
     conditions:
-    - lastTransitionTime: "2026-12-29T04:53:46Z"
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
       message: Each entry of spec.workloads picks a workload that runs the image
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: WorkloadsFound
-    - lastTransitionTime: "2026-12-29T04:53:46Z"
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
       message: The registry answers
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: Resolved
-    - lastTransitionTime: "2026-12-29T04:53:49Z"
-      message: 'StatefulSet/committed: 1d70c7c59ec2 is in Git, and waits for whoever
+    - lastTransitionTime: "2026-12-29T05:41:12Z"
+      message: 'StatefulSet/committed: 08952407efb6 is in Git, and waits for whoever
         applies the repository. If nobody does, check that this workload''s manifest
         is among status.git.files'
       observedGeneration: 1
       reason: Progressing
       status: "False"
       type: Ready
-    - lastTransitionTime: "2026-12-29T04:53:54Z"
-      message: 'The latest digest is pinned: committed@1d70c7c59ec2'
+    - lastTransitionTime: "2026-12-29T05:41:22Z"
+      message: 'The latest digest is pinned: committed@08952407efb6'
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: UpToDate
-    - lastTransitionTime: "2026-12-29T04:53:46Z"
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
       message: Every digest in use can be pulled
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: PinAvailable
-    - lastTransitionTime: "2026-12-29T04:53:46Z"
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
       message: Pods start from the node's copy of the image
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: NodeCacheUsed
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: Branch main was read
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: GitSynced
-    - lastTransitionTime: "2026-12-29T04:53:49Z"
-      message: 'StatefulSet/committed: 1d70c7c59ec2 is in Git, and waits for whoever
+    - lastTransitionTime: "2026-12-29T05:41:12Z"
+      message: 'StatefulSet/committed: 08952407efb6 is in Git, and waits for whoever
         applies the repository. If nobody does, check that this workload''s manifest
         is among status.git.files'
       observedGeneration: 1
@@ -228,60 +458,60 @@ items:
       type: Reconciling
     git:
       branch: main
-      commit: c3afaeac70292ee910f9d5367e2fa7ccb349090f
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+      commit: 7778566b08c92842689222a67b4db5e2d8c11a0f
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       files:
       - committed.yaml
       tag: committed
     history:
-    - digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+    - digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       outcome: Delivered
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:54Z"
-      size: 131
+      since: "2026-12-29T05:41:22Z"
+      size: 132
       tag: committed
-    - digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       outcome: Adopted
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:47Z"
-      size: 130
+      since: "2026-12-29T05:41:07Z"
+      size: 131
       tag: committed
     image: registry.invalid/team/app:committed
     latest:
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      firstSeen: "2026-12-29T04:53:49Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:12Z"
       tag: committed
     observedGeneration: 1
     pin:
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      firstSeen: "2026-12-29T04:53:49Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:12Z"
       origin: Tag
       platforms:
       - linux/amd64
-      short: 1d70c7c59ec2
-      since: "2026-12-29T04:53:49Z"
-      size: 131
+      short: 08952407efb6
+      since: "2026-12-29T05:41:12Z"
+      size: 132
       tag: committed
     workloads:
-    - digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       finished: true
       kind: StatefulSet
-      message: 1d70c7c59ec2 is in Git, and waits for whoever applies the repository.
+      message: 08952407efb6 is in Git, and waits for whoever applies the repository.
         If nobody does, check that this workload's manifest is among status.git.files
       name: committed
-      nodeCacheChecked: 02beed2e06f7
+      nodeCacheChecked: 14d0e8fd40b5
       phase: Pending
-      prepared: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+      prepared: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       ready: 3
       replicas: 3
-      uid: 7ca4d785-2516-404c-9b79-2b31a4e0d215
+      uid: 955487f0-a4f7-4f08-9204-f735df6f355c
       updated: 3
 - apiVersion: imagetrack.dev/v1alpha1
   kind: ImageTrack
   metadata:
-    creationTimestamp: "2026-12-29T04:53:47Z"
+    creationTimestamp: "2026-12-29T05:41:07Z"
     generation: 2
     managedFields:
     - apiVersion: imagetrack.dev/v1alpha1
@@ -361,7 +591,7 @@ items:
       manager: imagetrack
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:48Z"
+      time: "2026-12-29T05:41:11Z"
     - apiVersion: imagetrack.dev/v1alpha1
       fieldsType: FieldsV1
       fieldsV1:
@@ -384,13 +614,13 @@ items:
           f:workloads: {}
       manager: lab
       operation: Update
-      time: "2026-12-29T04:53:48Z"
+      time: "2026-12-29T05:41:11Z"
     name: held
     namespace: dev
-    resourceVersion: "341"
-    uid: 10013703-0b1d-4bd9-892a-ad901f08dedf
+    resourceVersion: "385"
+    uid: 16432e5d-ab5a-4dc0-96c8-a48ab7927398
   spec:
-    hold: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    hold: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
     image: registry.invalid/team/app:held
     interval: 1s
     registry:
@@ -407,90 +637,90 @@ items:
       name: held
   status:
     candidates:
-    - digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      firstSeen: "2026-12-29T04:53:48Z"
+    - digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:11Z"
       message: the track is held
       tag: held
       waitingFor: hold
     conditions:
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: Each entry of spec.workloads picks a workload that runs the image
       observedGeneration: 2
       reason: Succeeded
       status: "True"
       type: WorkloadsFound
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: The registry answers
       observedGeneration: 2
       reason: Succeeded
       status: "True"
       type: Resolved
-    - lastTransitionTime: "2026-12-29T04:53:48Z"
-      message: Pinned held@79875e8a58b6; held@1d70c7c59ec2 is not pinned while the
-        track is held at 79875e8a58b6
+    - lastTransitionTime: "2026-12-29T05:41:08Z"
+      message: Pinned held@b1c08b8a118b; held@08952407efb6 is not pinned while the
+        track is held at b1c08b8a118b
       observedGeneration: 2
       reason: Succeeded
       status: "True"
       type: Ready
-    - lastTransitionTime: "2026-12-29T04:53:48Z"
-      message: 'held@1d70c7c59ec2 is not pinned while the track is held at 79875e8a58b6:
+    - lastTransitionTime: "2026-12-29T05:41:11Z"
+      message: 'held@08952407efb6 is not pinned while the track is held at b1c08b8a118b:
         remove spec.hold'
       observedGeneration: 2
       reason: Held
       status: "False"
       type: UpToDate
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: Every digest in use can be pulled
       observedGeneration: 2
       reason: Succeeded
       status: "True"
       type: PinAvailable
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: Pods start from the node's copy of the image
       observedGeneration: 2
       reason: Succeeded
       status: "True"
       type: NodeCacheUsed
     history:
-    - digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       outcome: Adopted
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:48Z"
-      size: 130
+      since: "2026-12-29T05:41:08Z"
+      size: 131
       tag: held
     image: registry.invalid/team/app:held
     latest:
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      firstSeen: "2026-12-29T04:53:48Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:11Z"
       tag: held
     observedGeneration: 2
     pin:
-      digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
-      firstSeen: "2026-12-29T04:53:47Z"
+      digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+      firstSeen: "2026-12-29T05:41:07Z"
       origin: Tag
       platforms:
       - linux/amd64
-      short: 79875e8a58b6
-      since: "2026-12-29T04:53:47Z"
-      size: 130
+      short: b1c08b8a118b
+      since: "2026-12-29T05:41:07Z"
+      size: 131
       tag: held
     workloads:
-    - digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       finished: true
       kind: Deployment
       name: held
-      nodeCacheChecked: 566d5a310ade
+      nodeCacheChecked: 49ddb7fb7a49
       phase: Healthy
-      prepared: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+      prepared: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       ready: 1
       replicas: 1
-      uid: 2ec3dc74-5d98-421a-99f8-e9b1acb28e39
+      uid: 8c0cb9b0-e4bb-42c8-be46-03ae422efc3b
       updated: 1
 - apiVersion: imagetrack.dev/v1alpha1
   kind: ImageTrack
   metadata:
-    creationTimestamp: "2026-12-29T04:53:46Z"
+    creationTimestamp: "2026-12-29T05:41:06Z"
     finalizers:
     - imagetrack.dev/finalizer
     generation: 1
@@ -504,7 +734,7 @@ items:
             v:"imagetrack.dev/finalizer": {}
       manager: imagetrack
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     - apiVersion: imagetrack.dev/v1alpha1
       fieldsType: FieldsV1
       fieldsV1:
@@ -536,7 +766,7 @@ items:
             f:timeout: {}
       manager: lab
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     - apiVersion: imagetrack.dev/v1alpha1
       fieldsType: FieldsV1
       fieldsV1:
@@ -619,11 +849,11 @@ items:
       manager: imagetrack
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:53Z"
+      time: "2026-12-29T05:41:21Z"
     name: proposed
     namespace: dev
-    resourceVersion: "458"
-    uid: 7fb0a1e0-f48f-4013-9ae8-5fe98e0b72d1
+    resourceVersion: "579"
+    uid: 5b18be5a-54da-4b0c-95c4-f665f4ec7b62
   spec:
     git:
       paths:
@@ -647,31 +877,31 @@ items:
       timeout: 1h0m0s
   status:
     conditions:
-    - lastTransitionTime: "2026-12-29T04:53:46Z"
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
       message: The registry answers
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: Resolved
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
-      message: Pinned proposed@79875e8a58b6; proposed@1d70c7c59ec2 waits for a merge
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
+      message: Pinned proposed@b1c08b8a118b; proposed@08952407efb6 waits for a merge
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: Ready
-    - lastTransitionTime: "2026-12-29T04:53:49Z"
-      message: 'proposed@1d70c7c59ec2 waits for a merge: http://GITEA_ADDRESS/team/deploy/pulls/1'
+    - lastTransitionTime: "2026-12-29T05:41:12Z"
+      message: 'proposed@08952407efb6 waits for a merge: http://GITEA_ADDRESS/team/deploy/pulls/1'
       observedGeneration: 1
       reason: PullRequestOpen
       status: "False"
       type: UpToDate
-    - lastTransitionTime: "2026-12-29T04:53:46Z"
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
       message: Every digest in use can be pulled
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: PinAvailable
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: Branch main was read
       observedGeneration: 1
       reason: Succeeded
@@ -679,46 +909,46 @@ items:
       type: GitSynced
     git:
       branch: main
-      commit: 57b26eb1e7699b36df6ee69b5b20233c8c534efc
-      digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+      commit: 7beb337f243e02a2dc02bafc21cf6146fa443e1a
+      digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       files:
       - proposed.yaml
       pullRequest:
         branch: imagetrack/dev/proposed-87c970d6
-        commit: a47cef3d2755fc1a1e318e71bc451c535a3435fb
-        digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+        commit: f0cf70701b3777d48f7a3ee9302b8128b27e5fbc
+        digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
         number: 1
         state: Open
         url: http://GITEA_ADDRESS/team/deploy/pulls/1
       tag: proposed
     history:
-    - digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       outcome: Adopted
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:47Z"
-      size: 130
+      since: "2026-12-29T05:41:07Z"
+      size: 131
       tag: proposed
     image: registry.invalid/team/app:proposed
     latest:
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      firstSeen: "2026-12-29T04:53:49Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:12Z"
       tag: proposed
     observedGeneration: 1
     pin:
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      firstSeen: "2026-12-29T04:53:49Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:12Z"
       origin: Tag
       platforms:
       - linux/amd64
-      short: 1d70c7c59ec2
-      since: "2026-12-29T04:53:49Z"
-      size: 131
+      short: 08952407efb6
+      since: "2026-12-29T05:41:12Z"
+      size: 132
       tag: proposed
 - apiVersion: imagetrack.dev/v1alpha1
   kind: ImageTrack
   metadata:
-    creationTimestamp: "2026-12-29T04:53:47Z"
+    creationTimestamp: "2026-12-29T05:41:07Z"
     generation: 1
     managedFields:
     - apiVersion: imagetrack.dev/v1alpha1
@@ -745,7 +975,7 @@ items:
           f:workloads: {}
       manager: lab
       operation: Update
-      time: "2026-12-29T04:53:47Z"
+      time: "2026-12-29T05:41:07Z"
     - apiVersion: imagetrack.dev/v1alpha1
       fieldsType: FieldsV1
       fieldsV1:
@@ -830,11 +1060,11 @@ items:
       manager: imagetrack
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:49Z"
+      time: "2026-12-29T05:41:14Z"
     name: retained
     namespace: dev
-    resourceVersion: "371"
-    uid: ca424f0b-02da-44a8-9479-38a7ab4d3669
+    resourceVersion: "451"
+    uid: e7e955dc-7064-4749-9265-a73eae0974f5
   spec:
     image: registry.invalid/team/app:retained
     interval: 1s
@@ -854,96 +1084,96 @@ items:
       name: retained
   status:
     conditions:
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: Each entry of spec.workloads picks a workload that runs the image
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: WorkloadsFound
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: The registry answers
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: Resolved
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: The digests in use, those that wait and the earlier pins are held by
         tags
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: Retained
-    - lastTransitionTime: "2026-12-29T04:53:49Z"
-      message: Pinned retained@1d70c7c59ec2
+    - lastTransitionTime: "2026-12-29T05:41:14Z"
+      message: Pinned retained@08952407efb6
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: Ready
-    - lastTransitionTime: "2026-12-29T04:53:49Z"
-      message: 'The latest digest is pinned: retained@1d70c7c59ec2'
+    - lastTransitionTime: "2026-12-29T05:41:12Z"
+      message: 'The latest digest is pinned: retained@08952407efb6'
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: UpToDate
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: Every digest in use can be pulled
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: PinAvailable
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: Pods start from the node's copy of the image
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: NodeCacheUsed
     history:
-    - digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+    - digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       outcome: Healthy
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:49Z"
-      size: 131
+      since: "2026-12-29T05:41:12Z"
+      size: 132
       tag: retained
-    - digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       outcome: Adopted
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:48Z"
-      size: 130
+      since: "2026-12-29T05:41:08Z"
+      size: 131
       tag: retained
     image: registry.invalid/team/app:retained
     latest:
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      firstSeen: "2026-12-29T04:53:48Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:11Z"
       tag: retained
     observedGeneration: 1
     pin:
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      firstSeen: "2026-12-29T04:53:48Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:11Z"
       origin: Tag
       platforms:
       - linux/amd64
-      short: 1d70c7c59ec2
-      since: "2026-12-29T04:53:48Z"
-      size: 131
+      short: 08952407efb6
+      since: "2026-12-29T05:41:11Z"
+      size: 132
       tag: retained
     workloads:
-    - digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+    - digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       finished: true
       kind: Deployment
       name: retained
-      nodeCacheChecked: 6f26c4525981
+      nodeCacheChecked: 9f77cceee135
       phase: Healthy
-      prepared: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+      prepared: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       ready: 1
       replicas: 1
-      uid: bee5e053-31ad-4207-876c-96cbca478a82
+      uid: 6e08d7e3-0ee3-4ebd-9e28-604fed6bab53
       updated: 1
 - apiVersion: imagetrack.dev/v1alpha1
   kind: ImageTrack
   metadata:
-    creationTimestamp: "2026-12-29T04:53:46Z"
+    creationTimestamp: "2026-12-29T05:41:06Z"
     generation: 1
     managedFields:
     - apiVersion: imagetrack.dev/v1alpha1
@@ -973,7 +1203,7 @@ items:
             f:timeout: {}
       manager: lab
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     - apiVersion: imagetrack.dev/v1alpha1
       fieldsType: FieldsV1
       fieldsV1:
@@ -1048,11 +1278,11 @@ items:
       manager: imagetrack
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:58Z"
+      time: "2026-12-29T05:41:26Z"
     name: reverted
     namespace: dev
-    resourceVersion: "466"
-    uid: 06648221-f171-4ee3-8bdb-0334159f6fcc
+    resourceVersion: "587"
+    uid: 0b734b2c-b197-4bc5-964b-be5b7ddf9d86
   spec:
     git:
       paths:
@@ -1073,33 +1303,33 @@ items:
       timeout: 1h0m0s
   status:
     conditions:
-    - lastTransitionTime: "2026-12-29T04:53:46Z"
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
       message: The registry answers
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: Resolved
-    - lastTransitionTime: "2026-12-29T04:53:56Z"
-      message: Pinned reverted@79875e8a58b6; reverted@1d70c7c59ec2 is rejected
+    - lastTransitionTime: "2026-12-29T05:41:24Z"
+      message: Pinned reverted@b1c08b8a118b; reverted@08952407efb6 is rejected
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: Ready
-    - lastTransitionTime: "2026-12-29T04:53:58Z"
-      message: 'reverted@1d70c7c59ec2 is rejected: it was reverted in branch main
-        by commit d4e0763e72ff. The next digest proceeds; to pin this one after all,
-        run: kubectl -n dev annotate imagetrack reverted imagetrack.dev/approve=sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b'
+    - lastTransitionTime: "2026-12-29T05:41:26Z"
+      message: 'reverted@08952407efb6 is rejected: it was reverted in branch main
+        by commit 4c43fd8463ce. The next digest proceeds; to pin this one after all,
+        run: kubectl -n dev annotate imagetrack reverted imagetrack.dev/approve=sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad'
       observedGeneration: 1
       reason: Rejected
       status: "False"
       type: UpToDate
-    - lastTransitionTime: "2026-12-29T04:53:46Z"
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
       message: Every digest in use can be pulled
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: PinAvailable
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: Branch main was read
       observedGeneration: 1
       reason: Succeeded
@@ -1107,57 +1337,57 @@ items:
       type: GitSynced
     git:
       branch: main
-      commit: d4e0763e72ff854027123be0a85c88e6c43a3da8
-      digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+      commit: 4c43fd8463ce082cec346e29355ad15b25adec6e
+      digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       files:
       - reverted.yaml
       tag: reverted
     history:
-    - digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       outcome: Adopted
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:58Z"
-      size: 130
+      since: "2026-12-29T05:41:26Z"
+      size: 131
       tag: reverted
-    - digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+    - digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       outcome: Delivered
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:56Z"
-      size: 131
+      since: "2026-12-29T05:41:24Z"
+      size: 132
       tag: reverted
-    - digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       outcome: Adopted
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:47Z"
-      size: 130
+      since: "2026-12-29T05:41:07Z"
+      size: 131
       tag: reverted
     image: registry.invalid/team/app:reverted
     latest:
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      firstSeen: "2026-12-29T04:53:54Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:21Z"
       tag: reverted
     observedGeneration: 1
     pin:
-      digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+      digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       origin: Rollback
       platforms:
       - linux/amd64
-      short: 79875e8a58b6
-      since: "2026-12-29T04:53:58Z"
-      size: 130
+      short: b1c08b8a118b
+      since: "2026-12-29T05:41:26Z"
+      size: 131
       tag: reverted
     rejected:
-    - at: "2026-12-29T04:53:58Z"
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      message: it was reverted in branch main by commit d4e0763e72ff
+    - at: "2026-12-29T05:41:26Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      message: it was reverted in branch main by commit 4c43fd8463ce
       reason: Reverted
 - apiVersion: imagetrack.dev/v1alpha1
   kind: ImageTrack
   metadata:
-    creationTimestamp: "2026-12-29T04:53:46Z"
+    creationTimestamp: "2026-12-29T05:41:06Z"
     finalizers:
     - imagetrack.dev/finalizer
     generation: 1
@@ -1171,7 +1401,7 @@ items:
             v:"imagetrack.dev/finalizer": {}
       manager: imagetrack
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     - apiVersion: imagetrack.dev/v1alpha1
       fieldsType: FieldsV1
       fieldsV1:
@@ -1193,7 +1423,7 @@ items:
           f:workloads: {}
       manager: lab
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     - apiVersion: imagetrack.dev/v1alpha1
       fieldsType: FieldsV1
       fieldsV1:
@@ -1278,11 +1508,11 @@ items:
       manager: imagetrack
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:50Z"
+      time: "2026-12-29T05:41:18Z"
     name: rolling
     namespace: dev
-    resourceVersion: "426"
-    uid: fcf25924-63c4-40de-af7e-3595f818e4f5
+    resourceVersion: "516"
+    uid: fb6c3a4b-093d-44d0-b2d0-6d34ecc49f27
   spec:
     image: registry.invalid/team/app:rolling
     interval: 1s
@@ -1300,99 +1530,99 @@ items:
       name: rolling
   status:
     conditions:
-    - lastTransitionTime: "2026-12-29T04:53:46Z"
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
       message: Each entry of spec.workloads picks a workload that runs the image
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: WorkloadsFound
-    - lastTransitionTime: "2026-12-29T04:53:46Z"
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
       message: The registry answers
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: Resolved
-    - lastTransitionTime: "2026-12-29T04:53:49Z"
+    - lastTransitionTime: "2026-12-29T05:41:12Z"
       message: 'StatefulSet/rolling: waiting for pod rolling-2 to stay Ready for 0s'
       observedGeneration: 1
       reason: Progressing
       status: "False"
       type: Ready
-    - lastTransitionTime: "2026-12-29T04:53:50Z"
-      message: 'The latest digest is pinned: rolling@1d70c7c59ec2'
+    - lastTransitionTime: "2026-12-29T05:41:13Z"
+      message: 'The latest digest is pinned: rolling@08952407efb6'
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: UpToDate
-    - lastTransitionTime: "2026-12-29T04:53:46Z"
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
       message: Every digest in use can be pulled
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: PinAvailable
-    - lastTransitionTime: "2026-12-29T04:53:46Z"
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
       message: Pods start from the node's copy of the image
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: NodeCacheUsed
-    - lastTransitionTime: "2026-12-29T04:53:49Z"
+    - lastTransitionTime: "2026-12-29T05:41:12Z"
       message: 'StatefulSet/rolling: waiting for pod rolling-2 to stay Ready for 0s'
       observedGeneration: 1
       reason: Progressing
       status: "True"
       type: Reconciling
     history:
-    - digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+    - digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       outcome: Delivered
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:50Z"
-      size: 131
+      since: "2026-12-29T05:41:13Z"
+      size: 132
       tag: rolling
-    - digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       outcome: Adopted
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:46Z"
-      size: 130
+      since: "2026-12-29T05:41:06Z"
+      size: 131
       tag: rolling
     image: registry.invalid/team/app:rolling
     latest:
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      firstSeen: "2026-12-29T04:53:49Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:12Z"
       tag: rolling
     observedGeneration: 1
     pin:
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      firstSeen: "2026-12-29T04:53:49Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:12Z"
       origin: Tag
       platforms:
       - linux/amd64
-      short: 1d70c7c59ec2
-      since: "2026-12-29T04:53:49Z"
-      size: 131
+      short: 08952407efb6
+      since: "2026-12-29T05:41:12Z"
+      size: 132
       tag: rolling
     workloads:
-    - digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+    - digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       kind: StatefulSet
       message: waiting for pod rolling-2 to stay Ready for 0s
       name: rolling
-      nodeCacheChecked: 868a3d78fdff
+      nodeCacheChecked: b8955b5875be
       phase: Rolling
-      prepared: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+      prepared: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       ready: 2
       replicas: 3
       running:
-      - sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
-      since: "2026-12-29T04:53:50Z"
-      uid: e73b669b-8554-43c2-aa65-85b4286d1475
+      - sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+      since: "2026-12-29T05:41:18Z"
+      uid: 0360f6f4-6d01-4dec-9651-3142104d6634
       updated: 1
       waitingFor: pod rolling-2 to stay Ready for 0s
 - apiVersion: imagetrack.dev/v1alpha1
   kind: ImageTrack
   metadata:
-    creationTimestamp: "2026-12-29T04:53:46Z"
+    creationTimestamp: "2026-12-29T05:41:06Z"
     generation: 1
     managedFields:
     - apiVersion: imagetrack.dev/v1alpha1
@@ -1416,7 +1646,7 @@ items:
           f:workloads: {}
       manager: lab
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     - apiVersion: imagetrack.dev/v1alpha1
       fieldsType: FieldsV1
       fieldsV1:
@@ -1493,11 +1723,11 @@ items:
       manager: imagetrack
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:52Z"
+      time: "2026-12-29T05:41:20Z"
     name: undone
     namespace: dev
-    resourceVersion: "457"
-    uid: 8f1a73f3-ccea-4de9-9ac0-efd11305eb78
+    resourceVersion: "578"
+    uid: e35ef444-54a1-401f-a564-e9fc7506044d
   spec:
     image: registry.invalid/team/app:undone
     interval: 1s
@@ -1515,97 +1745,97 @@ items:
       name: undone
   status:
     conditions:
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: Each entry of spec.workloads picks a workload that runs the image
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: WorkloadsFound
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: The registry answers
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: Resolved
-    - lastTransitionTime: "2026-12-29T04:53:52Z"
-      message: Pinned undone@79875e8a58b6; undone@1d70c7c59ec2 is rejected
+    - lastTransitionTime: "2026-12-29T05:41:20Z"
+      message: Pinned undone@b1c08b8a118b; undone@08952407efb6 is rejected
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: Ready
-    - lastTransitionTime: "2026-12-29T04:53:51Z"
-      message: 'undone@1d70c7c59ec2 is rejected: Deployment/undone was set back to
-        79875e8a58b6 by kubectl. The next digest proceeds; to pin this one after all,
-        run: kubectl -n dev annotate imagetrack undone imagetrack.dev/approve=sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b'
+    - lastTransitionTime: "2026-12-29T05:41:19Z"
+      message: 'undone@08952407efb6 is rejected: Deployment/undone was set back to
+        b1c08b8a118b by kubectl. The next digest proceeds; to pin this one after all,
+        run: kubectl -n dev annotate imagetrack undone imagetrack.dev/approve=sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad'
       observedGeneration: 1
       reason: Rejected
       status: "False"
       type: UpToDate
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: Every digest in use can be pulled
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: PinAvailable
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
       message: Pods start from the node's copy of the image
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: NodeCacheUsed
     history:
-    - digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       outcome: Adopted
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:51Z"
-      size: 130
+      since: "2026-12-29T05:41:19Z"
+      size: 131
       tag: undone
-    - digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+    - digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       outcome: Healthy
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:49Z"
-      size: 131
+      since: "2026-12-29T05:41:13Z"
+      size: 132
       tag: undone
-    - digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       outcome: Adopted
       platforms:
       - linux/amd64
-      since: "2026-12-29T04:53:47Z"
-      size: 130
+      since: "2026-12-29T05:41:08Z"
+      size: 131
       tag: undone
     image: registry.invalid/team/app:undone
     latest:
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      firstSeen: "2026-12-29T04:53:49Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      firstSeen: "2026-12-29T05:41:12Z"
       tag: undone
     observedGeneration: 1
     pin:
-      digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+      digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       origin: Rollback
       platforms:
       - linux/amd64
-      short: 79875e8a58b6
-      since: "2026-12-29T04:53:51Z"
-      size: 130
+      short: b1c08b8a118b
+      since: "2026-12-29T05:41:19Z"
+      size: 131
       tag: undone
     rejected:
-    - at: "2026-12-29T04:53:51Z"
-      digest: sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      message: Deployment/undone was set back to 79875e8a58b6 by kubectl
+    - at: "2026-12-29T05:41:19Z"
+      digest: sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      message: Deployment/undone was set back to b1c08b8a118b by kubectl
       reason: Reverted
     workloads:
-    - digest: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - digest: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       finished: true
       kind: Deployment
       name: undone
-      nodeCacheChecked: e634bb272e18
+      nodeCacheChecked: c29330565a92
       phase: Healthy
-      prepared: sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+      prepared: sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       ready: 1
       replicas: 1
-      uid: d5bb0a8d-8a95-48d7-a9ea-08241ba90046
+      uid: 0957d5e3-68fc-42e9-850e-aec7d43bfd41
       updated: 1
 - apiVersion: apps/v1
   kind: StatefulSet
@@ -1613,7 +1843,7 @@ items:
     annotations:
       imagetrack.dev/saved-strategy: '{"type":"RollingUpdate","rollingUpdate":{"partition":0}}'
       imagetrack.dev/steering: '{"track":"committed","partition":2147483647}'
-    creationTimestamp: "2026-12-29T04:53:46Z"
+    creationTimestamp: "2026-12-29T05:41:06Z"
     generation: 2
     labels:
       app: committed
@@ -1670,7 +1900,7 @@ items:
             f:type: {}
       manager: lab
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -1685,7 +1915,7 @@ items:
               f:partition: {}
       manager: imagetrack
       operation: Update
-      time: "2026-12-29T04:53:49Z"
+      time: "2026-12-29T05:41:13Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -1702,11 +1932,11 @@ items:
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:49Z"
+      time: "2026-12-29T05:41:13Z"
     name: committed
     namespace: dev
-    resourceVersion: "374"
-    uid: 7ca4d785-2516-404c-9b79-2b31a4e0d215
+    resourceVersion: "429"
+    uid: 955487f0-a4f7-4f08-9204-f735df6f355c
   spec:
     persistentVolumeClaimRetentionPolicy:
       whenDeleted: Retain
@@ -1725,7 +1955,7 @@ items:
       spec:
         automountServiceAccountToken: false
         containers:
-        - image: registry.invalid/team/app:committed@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+        - image: registry.invalid/team/app:committed@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
           imagePullPolicy: IfNotPresent
           name: app
           readinessProbe:
@@ -1751,11 +1981,139 @@ items:
     availableReplicas: 3
     collisionCount: 0
     currentReplicas: 3
-    currentRevision: committed-58bbc9c7b4
+    currentRevision: committed-b44c9bd4f
     observedGeneration: 2
     readyReplicas: 3
     replicas: 3
-    updateRevision: committed-58bbc9c7b4
+    updateRevision: committed-b44c9bd4f
+    updatedReplicas: 3
+- apiVersion: apps/v1
+  kind: StatefulSet
+  metadata:
+    annotations:
+      example.com/unrelated: ""
+      meta.helm.sh/release-name: shop
+      meta.helm.sh/release-namespace: dev
+    creationTimestamp: "2026-12-29T05:41:09Z"
+    generation: 5
+    labels:
+      app.kubernetes.io/managed-by: Helm
+    managedFields:
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:annotations:
+            f:example.com/unrelated: {}
+            f:meta.helm.sh/release-name: {}
+            f:meta.helm.sh/release-namespace: {}
+          f:labels:
+            f:app.kubernetes.io/managed-by: {}
+        f:spec:
+          f:replicas: {}
+          f:selector: {}
+          f:serviceName: {}
+          f:template:
+            f:metadata:
+              f:labels:
+                f:app: {}
+            f:spec:
+              f:automountServiceAccountToken: {}
+              f:containers:
+                k:{"name":"app"}:
+                  .: {}
+                  f:name: {}
+                  f:readinessProbe:
+                    f:periodSeconds: {}
+                    f:tcpSocket:
+                      f:port: {}
+                    f:timeoutSeconds: {}
+              f:terminationGracePeriodSeconds: {}
+      manager: helm
+      operation: Apply
+      time: "2026-12-29T05:41:09Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:spec:
+          f:template:
+            f:spec:
+              f:containers:
+                k:{"name":"app"}:
+                  f:image: {}
+      manager: imagetrack
+      operation: Update
+      time: "2026-12-29T05:41:18Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:availableReplicas: {}
+          f:collisionCount: {}
+          f:currentReplicas: {}
+          f:currentRevision: {}
+          f:observedGeneration: {}
+          f:readyReplicas: {}
+          f:replicas: {}
+          f:updateRevision: {}
+          f:updatedReplicas: {}
+      manager: kube-controller-manager
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:19Z"
+    name: db
+    namespace: dev
+    resourceVersion: "547"
+    uid: 21b7d259-3c04-445e-9af8-cb06be652edd
+  spec:
+    persistentVolumeClaimRetentionPolicy:
+      whenDeleted: Retain
+      whenScaled: Retain
+    podManagementPolicy: OrderedReady
+    replicas: 3
+    revisionHistoryLimit: 10
+    selector:
+      matchLabels:
+        app: db
+    serviceName: db
+    template:
+      metadata:
+        labels:
+          app: db
+      spec:
+        automountServiceAccountToken: false
+        containers:
+        - image: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+          imagePullPolicy: IfNotPresent
+          name: app
+          readinessProbe:
+            failureThreshold: 3
+            periodSeconds: 1
+            successThreshold: 1
+            tcpSocket:
+              port: 8080
+            timeoutSeconds: 10
+          resources: {}
+          terminationMessagePath: /dev/termination-log
+          terminationMessagePolicy: File
+        dnsPolicy: ClusterFirst
+        restartPolicy: Always
+        schedulerName: default-scheduler
+        securityContext: {}
+        terminationGracePeriodSeconds: 1
+    updateStrategy:
+      rollingUpdate:
+        partition: 0
+      type: RollingUpdate
+  status:
+    availableReplicas: 3
+    collisionCount: 0
+    currentReplicas: 3
+    currentRevision: db-7857dbf4b
+    observedGeneration: 5
+    readyReplicas: 3
+    replicas: 3
+    updateRevision: db-7857dbf4b
     updatedReplicas: 3
 - apiVersion: apps/v1
   kind: StatefulSet
@@ -1763,7 +2121,7 @@ items:
     annotations:
       imagetrack.dev/saved-strategy: '{"type":"RollingUpdate","rollingUpdate":{"partition":0}}'
       imagetrack.dev/steering: '{"track":"rolling","partition":2}'
-    creationTimestamp: "2026-12-29T04:53:45Z"
+    creationTimestamp: "2026-12-29T05:41:05Z"
     generation: 3
     labels:
       app: rolling
@@ -1819,7 +2177,7 @@ items:
             f:type: {}
       manager: lab
       operation: Update
-      time: "2026-12-29T04:53:45Z"
+      time: "2026-12-29T05:41:05Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -1839,7 +2197,7 @@ items:
               f:partition: {}
       manager: imagetrack
       operation: Update
-      time: "2026-12-29T04:53:50Z"
+      time: "2026-12-29T05:41:15Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -1856,11 +2214,11 @@ items:
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:50Z"
+      time: "2026-12-29T05:41:18Z"
     name: rolling
     namespace: dev
-    resourceVersion: "422"
-    uid: e73b669b-8554-43c2-aa65-85b4286d1475
+    resourceVersion: "512"
+    uid: 0360f6f4-6d01-4dec-9651-3142104d6634
   spec:
     persistentVolumeClaimRetentionPolicy:
       whenDeleted: Retain
@@ -1879,7 +2237,7 @@ items:
       spec:
         automountServiceAccountToken: false
         containers:
-        - image: registry.invalid/team/app:rolling@sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+        - image: registry.invalid/team/app:rolling@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
           imagePullPolicy: IfNotPresent
           name: app
           readinessProbe:
@@ -1905,11 +2263,11 @@ items:
     availableReplicas: 2
     collisionCount: 0
     currentReplicas: 2
-    currentRevision: rolling-778f6b4556
+    currentRevision: rolling-57d65c7c7c
     observedGeneration: 3
     readyReplicas: 2
     replicas: 3
-    updateRevision: rolling-7796944ff4
+    updateRevision: rolling-b5b6c8dd5
     updatedReplicas: 1
 - apiVersion: apps/v1
   data:
@@ -1922,7 +2280,7 @@ items:
         spec:
           automountServiceAccountToken: false
           containers:
-          - image: registry.invalid/team/app:committed@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+          - image: registry.invalid/team/app:committed@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
             imagePullPolicy: IfNotPresent
             name: app
             readinessProbe:
@@ -1942,10 +2300,10 @@ items:
           terminationGracePeriodSeconds: 1
   kind: ControllerRevision
   metadata:
-    creationTimestamp: "2026-12-29T04:53:46Z"
+    creationTimestamp: "2026-12-29T05:41:06Z"
     labels:
       app: committed
-      controller.kubernetes.io/hash: 58bbc9c7b4
+      controller.kubernetes.io/hash: b44c9bd4f
     managedFields:
     - apiVersion: apps/v1
       fieldsType: FieldsV1
@@ -1958,12 +2316,12 @@ items:
             f:controller.kubernetes.io/hash: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"7ca4d785-2516-404c-9b79-2b31a4e0d215"}: {}
+            k:{"uid":"955487f0-a4f7-4f08-9204-f735df6f355c"}: {}
         f:revision: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:46Z"
-    name: committed-58bbc9c7b4
+      time: "2026-12-29T05:41:06Z"
+    name: committed-b44c9bd4f
     namespace: dev
     ownerReferences:
     - apiVersion: apps/v1
@@ -1971,9 +2329,9 @@ items:
       controller: true
       kind: StatefulSet
       name: committed
-      uid: 7ca4d785-2516-404c-9b79-2b31a4e0d215
-    resourceVersion: "247"
-    uid: 970a34d7-feeb-4681-8fb8-60426dd462a0
+      uid: 955487f0-a4f7-4f08-9204-f735df6f355c
+    resourceVersion: "245"
+    uid: 1f6ce37c-9d83-42d2-9882-31748826456d
   revision: 1
 - apiVersion: apps/v1
   data:
@@ -1982,11 +2340,11 @@ items:
         $patch: replace
         metadata:
           labels:
-            app: rolling
+            app: db
         spec:
           automountServiceAccountToken: false
           containers:
-          - image: registry.invalid/team/app:rolling@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+          - image: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
             imagePullPolicy: IfNotPresent
             name: app
             readinessProbe:
@@ -2006,38 +2364,124 @@ items:
           terminationGracePeriodSeconds: 1
   kind: ControllerRevision
   metadata:
-    creationTimestamp: "2026-12-29T04:53:45Z"
+    annotations:
+      example.com/unrelated: ""
+      imagetrack.dev/saved-strategy: '{"type":"RollingUpdate","rollingUpdate":{"partition":0}}'
+      imagetrack.dev/steering: '{"track":"charted","partition":2147483647}'
+      meta.helm.sh/release-name: shop
+      meta.helm.sh/release-namespace: dev
+    creationTimestamp: "2026-12-29T05:41:13Z"
     labels:
-      app: rolling
-      controller.kubernetes.io/hash: 778f6b4556
+      app: db
+      controller.kubernetes.io/hash: 7857dbf4b
     managedFields:
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
         f:data: {}
         f:metadata:
+          f:annotations:
+            .: {}
+            f:example.com/unrelated: {}
+            f:imagetrack.dev/saved-strategy: {}
+            f:imagetrack.dev/steering: {}
+            f:meta.helm.sh/release-name: {}
+            f:meta.helm.sh/release-namespace: {}
           f:labels:
             .: {}
             f:app: {}
             f:controller.kubernetes.io/hash: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"e73b669b-8554-43c2-aa65-85b4286d1475"}: {}
+            k:{"uid":"21b7d259-3c04-445e-9af8-cb06be652edd"}: {}
         f:revision: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:45Z"
-    name: rolling-778f6b4556
+      time: "2026-12-29T05:41:13Z"
+    name: db-7857dbf4b
     namespace: dev
     ownerReferences:
     - apiVersion: apps/v1
       blockOwnerDeletion: true
       controller: true
       kind: StatefulSet
-      name: rolling
-      uid: e73b669b-8554-43c2-aa65-85b4286d1475
-    resourceVersion: "225"
-    uid: 51a86b44-7eab-41a7-80c7-f80502ddb554
+      name: db
+      uid: 21b7d259-3c04-445e-9af8-cb06be652edd
+    resourceVersion: "419"
+    uid: 33212548-0457-405a-810e-24455c6dfd37
+  revision: 2
+- apiVersion: apps/v1
+  data:
+    spec:
+      template:
+        $patch: replace
+        metadata:
+          labels:
+            app: db
+        spec:
+          automountServiceAccountToken: false
+          containers:
+          - image: registry.invalid/team/app:charted@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+            imagePullPolicy: IfNotPresent
+            name: app
+            readinessProbe:
+              failureThreshold: 3
+              periodSeconds: 1
+              successThreshold: 1
+              tcpSocket:
+                port: 8080
+              timeoutSeconds: 10
+            resources: {}
+            terminationMessagePath: /dev/termination-log
+            terminationMessagePolicy: File
+          dnsPolicy: ClusterFirst
+          restartPolicy: Always
+          schedulerName: default-scheduler
+          securityContext: {}
+          terminationGracePeriodSeconds: 1
+  kind: ControllerRevision
+  metadata:
+    annotations:
+      example.com/unrelated: ""
+      meta.helm.sh/release-name: shop
+      meta.helm.sh/release-namespace: dev
+    creationTimestamp: "2026-12-29T05:41:09Z"
+    labels:
+      app: db
+      controller.kubernetes.io/hash: c74ff689d
+    managedFields:
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:data: {}
+        f:metadata:
+          f:annotations:
+            .: {}
+            f:example.com/unrelated: {}
+            f:meta.helm.sh/release-name: {}
+            f:meta.helm.sh/release-namespace: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:controller.kubernetes.io/hash: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"21b7d259-3c04-445e-9af8-cb06be652edd"}: {}
+        f:revision: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T05:41:09Z"
+    name: db-c74ff689d
+    namespace: dev
+    ownerReferences:
+    - apiVersion: apps/v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: StatefulSet
+      name: db
+      uid: 21b7d259-3c04-445e-9af8-cb06be652edd
+    resourceVersion: "346"
+    uid: 2fbf7787-29c4-4fff-9350-ba5e7384c1b3
   revision: 1
 - apiVersion: apps/v1
   data:
@@ -2050,7 +2494,71 @@ items:
         spec:
           automountServiceAccountToken: false
           containers:
-          - image: registry.invalid/team/app:rolling@sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+          - image: registry.invalid/team/app:rolling@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+            imagePullPolicy: IfNotPresent
+            name: app
+            readinessProbe:
+              failureThreshold: 3
+              periodSeconds: 1
+              successThreshold: 1
+              tcpSocket:
+                port: 8080
+              timeoutSeconds: 10
+            resources: {}
+            terminationMessagePath: /dev/termination-log
+            terminationMessagePolicy: File
+          dnsPolicy: ClusterFirst
+          restartPolicy: Always
+          schedulerName: default-scheduler
+          securityContext: {}
+          terminationGracePeriodSeconds: 1
+  kind: ControllerRevision
+  metadata:
+    creationTimestamp: "2026-12-29T05:41:05Z"
+    labels:
+      app: rolling
+      controller.kubernetes.io/hash: 57d65c7c7c
+    managedFields:
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:data: {}
+        f:metadata:
+          f:labels:
+            .: {}
+            f:app: {}
+            f:controller.kubernetes.io/hash: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"0360f6f4-6d01-4dec-9651-3142104d6634"}: {}
+        f:revision: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T05:41:05Z"
+    name: rolling-57d65c7c7c
+    namespace: dev
+    ownerReferences:
+    - apiVersion: apps/v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: StatefulSet
+      name: rolling
+      uid: 0360f6f4-6d01-4dec-9651-3142104d6634
+    resourceVersion: "223"
+    uid: 4f2c2dfc-fb93-4897-9255-1ec208d13fee
+  revision: 1
+- apiVersion: apps/v1
+  data:
+    spec:
+      template:
+        $patch: replace
+        metadata:
+          labels:
+            app: rolling
+        spec:
+          automountServiceAccountToken: false
+          containers:
+          - image: registry.invalid/team/app:rolling@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
             imagePullPolicy: IfNotPresent
             name: app
             readinessProbe:
@@ -2073,10 +2581,10 @@ items:
     annotations:
       imagetrack.dev/saved-strategy: '{"type":"RollingUpdate","rollingUpdate":{"partition":0}}'
       imagetrack.dev/steering: '{"track":"rolling","partition":2147483647}'
-    creationTimestamp: "2026-12-29T04:53:50Z"
+    creationTimestamp: "2026-12-29T05:41:14Z"
     labels:
       app: rolling
-      controller.kubernetes.io/hash: 7796944ff4
+      controller.kubernetes.io/hash: b5b6c8dd5
     managedFields:
     - apiVersion: apps/v1
       fieldsType: FieldsV1
@@ -2093,12 +2601,12 @@ items:
             f:controller.kubernetes.io/hash: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"e73b669b-8554-43c2-aa65-85b4286d1475"}: {}
+            k:{"uid":"0360f6f4-6d01-4dec-9651-3142104d6634"}: {}
         f:revision: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:50Z"
-    name: rolling-7796944ff4
+      time: "2026-12-29T05:41:14Z"
+    name: rolling-b5b6c8dd5
     namespace: dev
     ownerReferences:
     - apiVersion: apps/v1
@@ -2106,55 +2614,20 @@ items:
       controller: true
       kind: StatefulSet
       name: rolling
-      uid: e73b669b-8554-43c2-aa65-85b4286d1475
-    resourceVersion: "396"
-    uid: 2f37f1d9-ac63-4988-afab-179379c047e0
+      uid: 0360f6f4-6d01-4dec-9651-3142104d6634
+    resourceVersion: "446"
+    uid: 7cd60c1e-f84d-4595-8b66-a5dad4b9c3ca
   revision: 2
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "1"
-    creationTimestamp: "2026-12-29T04:53:47Z"
+    creationTimestamp: "2026-12-29T05:41:06Z"
     generation: 1
     labels:
       app: held
     managedFields:
-    - apiVersion: apps/v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:annotations:
-            .: {}
-            f:deployment.kubernetes.io/revision: {}
-        f:status:
-          f:availableReplicas: {}
-          f:conditions:
-            .: {}
-            k:{"type":"Available"}:
-              .: {}
-              f:lastTransitionTime: {}
-              f:lastUpdateTime: {}
-              f:message: {}
-              f:reason: {}
-              f:status: {}
-              f:type: {}
-            k:{"type":"Progressing"}:
-              .: {}
-              f:lastTransitionTime: {}
-              f:lastUpdateTime: {}
-              f:message: {}
-              f:reason: {}
-              f:status: {}
-              f:type: {}
-          f:observedGeneration: {}
-          f:readyReplicas: {}
-          f:replicas: {}
-          f:updatedReplicas: {}
-      manager: kube-controller-manager
-      operation: Update
-      subresource: status
-      time: "2026-12-29T04:53:47Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -2205,11 +2678,46 @@ items:
               f:terminationGracePeriodSeconds: {}
       manager: lab
       operation: Update
-      time: "2026-12-29T04:53:47Z"
+      time: "2026-12-29T05:41:06Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:annotations:
+            .: {}
+            f:deployment.kubernetes.io/revision: {}
+        f:status:
+          f:availableReplicas: {}
+          f:conditions:
+            .: {}
+            k:{"type":"Available"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Progressing"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+          f:observedGeneration: {}
+          f:readyReplicas: {}
+          f:replicas: {}
+          f:updatedReplicas: {}
+      manager: kube-controller-manager
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:08Z"
     name: held
     namespace: dev
-    resourceVersion: "316"
-    uid: 2ec3dc74-5d98-421a-99f8-e9b1acb28e39
+    resourceVersion: "320"
+    uid: 8c0cb9b0-e4bb-42c8-be46-03ae422efc3b
   spec:
     progressDeadlineSeconds: 600
     replicas: 1
@@ -2229,7 +2737,7 @@ items:
       spec:
         automountServiceAccountToken: false
         containers:
-        - image: registry.invalid/team/app:held@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+        - image: registry.invalid/team/app:held@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
           imagePullPolicy: IfNotPresent
           name: app
           readinessProbe:
@@ -2250,15 +2758,15 @@ items:
   status:
     availableReplicas: 1
     conditions:
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
-      lastUpdateTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
+      lastUpdateTime: "2026-12-29T05:41:07Z"
       message: Deployment has minimum availability.
       reason: MinimumReplicasAvailable
       status: "True"
       type: Available
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
-      lastUpdateTime: "2026-12-29T04:53:47Z"
-      message: ReplicaSet "held-7d6cffcd5" has successfully progressed.
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
+      lastUpdateTime: "2026-12-29T05:41:07Z"
+      message: ReplicaSet "held-c95bc5df4" has successfully progressed.
       reason: NewReplicaSetAvailable
       status: "True"
       type: Progressing
@@ -2271,7 +2779,7 @@ items:
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "2"
-    creationTimestamp: "2026-12-29T04:53:47Z"
+    creationTimestamp: "2026-12-29T05:41:07Z"
     generation: 2
     labels:
       app: retained
@@ -2325,7 +2833,7 @@ items:
               f:terminationGracePeriodSeconds: {}
       manager: lab
       operation: Update
-      time: "2026-12-29T04:53:47Z"
+      time: "2026-12-29T05:41:07Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -2337,7 +2845,7 @@ items:
                   f:image: {}
       manager: imagetrack
       operation: Update
-      time: "2026-12-29T04:53:49Z"
+      time: "2026-12-29T05:41:12Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -2372,11 +2880,11 @@ items:
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:49Z"
+      time: "2026-12-29T05:41:13Z"
     name: retained
     namespace: dev
-    resourceVersion: "367"
-    uid: bee5e053-31ad-4207-876c-96cbca478a82
+    resourceVersion: "425"
+    uid: 6e08d7e3-0ee3-4ebd-9e28-604fed6bab53
   spec:
     progressDeadlineSeconds: 600
     replicas: 1
@@ -2396,7 +2904,7 @@ items:
       spec:
         automountServiceAccountToken: false
         containers:
-        - image: registry.invalid/team/app:retained@sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+        - image: registry.invalid/team/app:retained@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
           imagePullPolicy: IfNotPresent
           name: app
           readinessProbe:
@@ -2417,15 +2925,15 @@ items:
   status:
     availableReplicas: 1
     conditions:
-    - lastTransitionTime: "2026-12-29T04:53:48Z"
-      lastUpdateTime: "2026-12-29T04:53:48Z"
+    - lastTransitionTime: "2026-12-29T05:41:08Z"
+      lastUpdateTime: "2026-12-29T05:41:08Z"
       message: Deployment has minimum availability.
       reason: MinimumReplicasAvailable
       status: "True"
       type: Available
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
-      lastUpdateTime: "2026-12-29T04:53:49Z"
-      message: ReplicaSet "retained-76d9b67889" has successfully progressed.
+    - lastTransitionTime: "2026-12-29T05:41:07Z"
+      lastUpdateTime: "2026-12-29T05:41:13Z"
+      message: ReplicaSet "retained-6c6785f6c6" has successfully progressed.
       reason: NewReplicaSetAvailable
       status: "True"
       type: Progressing
@@ -2438,7 +2946,7 @@ items:
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "3"
-    creationTimestamp: "2026-12-29T04:53:46Z"
+    creationTimestamp: "2026-12-29T05:41:06Z"
     generation: 3
     labels:
       app: undone
@@ -2492,7 +3000,19 @@ items:
               f:terminationGracePeriodSeconds: {}
       manager: lab
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:spec:
+          f:template:
+            f:spec:
+              f:containers:
+                k:{"name":"app"}:
+                  f:image: {}
+      manager: kubectl
+      operation: Update
+      time: "2026-12-29T05:41:19Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -2527,23 +3047,11 @@ items:
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:51Z"
-    - apiVersion: apps/v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:spec:
-          f:template:
-            f:spec:
-              f:containers:
-                k:{"name":"app"}:
-                  f:image: {}
-      manager: kubectl
-      operation: Update
-      time: "2026-12-29T04:53:51Z"
+      time: "2026-12-29T05:41:20Z"
     name: undone
     namespace: dev
-    resourceVersion: "455"
-    uid: d5bb0a8d-8a95-48d7-a9ea-08241ba90046
+    resourceVersion: "576"
+    uid: 0957d5e3-68fc-42e9-850e-aec7d43bfd41
   spec:
     progressDeadlineSeconds: 600
     replicas: 1
@@ -2563,7 +3071,7 @@ items:
       spec:
         automountServiceAccountToken: false
         containers:
-        - image: registry.invalid/team/app:undone@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+        - image: registry.invalid/team/app:undone@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
           imagePullPolicy: IfNotPresent
           name: app
           readinessProbe:
@@ -2584,19 +3092,169 @@ items:
   status:
     availableReplicas: 1
     conditions:
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
-      lastUpdateTime: "2026-12-29T04:53:47Z"
+    - lastTransitionTime: "2026-12-29T05:41:08Z"
+      lastUpdateTime: "2026-12-29T05:41:08Z"
       message: Deployment has minimum availability.
       reason: MinimumReplicasAvailable
       status: "True"
       type: Available
-    - lastTransitionTime: "2026-12-29T04:53:47Z"
-      lastUpdateTime: "2026-12-29T04:53:51Z"
-      message: ReplicaSet "undone-7f5fbdccc" has successfully progressed.
+    - lastTransitionTime: "2026-12-29T05:41:06Z"
+      lastUpdateTime: "2026-12-29T05:41:20Z"
+      message: ReplicaSet "undone-697994d8f8" has successfully progressed.
       reason: NewReplicaSetAvailable
       status: "True"
       type: Progressing
     observedGeneration: 3
+    readyReplicas: 1
+    replicas: 1
+    updatedReplicas: 1
+- apiVersion: apps/v1
+  kind: Deployment
+  metadata:
+    annotations:
+      deployment.kubernetes.io/revision: "2"
+      example.com/unrelated: ""
+      meta.helm.sh/release-name: shop
+      meta.helm.sh/release-namespace: dev
+    creationTimestamp: "2026-12-29T05:41:09Z"
+    generation: 2
+    labels:
+      app.kubernetes.io/managed-by: Helm
+    managedFields:
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:annotations:
+            f:example.com/unrelated: {}
+            f:meta.helm.sh/release-name: {}
+            f:meta.helm.sh/release-namespace: {}
+          f:labels:
+            f:app.kubernetes.io/managed-by: {}
+        f:spec:
+          f:selector: {}
+          f:template:
+            f:metadata:
+              f:labels:
+                f:app: {}
+            f:spec:
+              f:automountServiceAccountToken: {}
+              f:containers:
+                k:{"name":"app"}:
+                  .: {}
+                  f:name: {}
+                  f:readinessProbe:
+                    f:periodSeconds: {}
+                    f:tcpSocket:
+                      f:port: {}
+                    f:timeoutSeconds: {}
+              f:terminationGracePeriodSeconds: {}
+      manager: helm
+      operation: Apply
+      time: "2026-12-29T05:41:09Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:spec:
+          f:template:
+            f:spec:
+              f:containers:
+                k:{"name":"app"}:
+                  f:image: {}
+      manager: imagetrack
+      operation: Update
+      time: "2026-12-29T05:41:12Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:annotations:
+            f:deployment.kubernetes.io/revision: {}
+        f:status:
+          f:availableReplicas: {}
+          f:conditions:
+            .: {}
+            k:{"type":"Available"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Progressing"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+          f:observedGeneration: {}
+          f:readyReplicas: {}
+          f:replicas: {}
+          f:updatedReplicas: {}
+      manager: kube-controller-manager
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:15Z"
+    name: web
+    namespace: dev
+    resourceVersion: "468"
+    uid: de164b90-efaf-4b7b-8100-b353f8ca21d5
+  spec:
+    progressDeadlineSeconds: 600
+    replicas: 1
+    revisionHistoryLimit: 10
+    selector:
+      matchLabels:
+        app: web
+    strategy:
+      rollingUpdate:
+        maxSurge: 25%
+        maxUnavailable: 25%
+      type: RollingUpdate
+    template:
+      metadata:
+        labels:
+          app: web
+      spec:
+        automountServiceAccountToken: false
+        containers:
+        - image: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+          imagePullPolicy: IfNotPresent
+          name: app
+          readinessProbe:
+            failureThreshold: 3
+            periodSeconds: 1
+            successThreshold: 1
+            tcpSocket:
+              port: 8080
+            timeoutSeconds: 10
+          resources: {}
+          terminationMessagePath: /dev/termination-log
+          terminationMessagePolicy: File
+        dnsPolicy: ClusterFirst
+        restartPolicy: Always
+        schedulerName: default-scheduler
+        securityContext: {}
+        terminationGracePeriodSeconds: 1
+  status:
+    availableReplicas: 1
+    conditions:
+    - lastTransitionTime: "2026-12-29T05:41:10Z"
+      lastUpdateTime: "2026-12-29T05:41:10Z"
+      message: Deployment has minimum availability.
+      reason: MinimumReplicasAvailable
+      status: "True"
+      type: Available
+    - lastTransitionTime: "2026-12-29T05:41:09Z"
+      lastUpdateTime: "2026-12-29T05:41:15Z"
+      message: ReplicaSet "web-5f4b6bc8d7" has successfully progressed.
+      reason: NewReplicaSetAvailable
+      status: "True"
+      type: Progressing
+    observedGeneration: 2
     readyReplicas: 1
     replicas: 1
     updatedReplicas: 1
@@ -2607,11 +3265,11 @@ items:
       deployment.kubernetes.io/desired-replicas: "1"
       deployment.kubernetes.io/max-replicas: "2"
       deployment.kubernetes.io/revision: "1"
-    creationTimestamp: "2026-12-29T04:53:47Z"
+    creationTimestamp: "2026-12-29T05:41:07Z"
     generation: 1
     labels:
       app: held
-      pod-template-hash: 7d6cffcd5
+      pod-template-hash: c95bc5df4
     managedFields:
     - apiVersion: apps/v1
       fieldsType: FieldsV1
@@ -2628,7 +3286,7 @@ items:
             f:pod-template-hash: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"2ec3dc74-5d98-421a-99f8-e9b1acb28e39"}: {}
+            k:{"uid":"8c0cb9b0-e4bb-42c8-be46-03ae422efc3b"}: {}
         f:spec:
           f:replicas: {}
           f:selector: {}
@@ -2665,7 +3323,7 @@ items:
               f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:47Z"
+      time: "2026-12-29T05:41:07Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -2678,8 +3336,8 @@ items:
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:47Z"
-    name: held-7d6cffcd5
+      time: "2026-12-29T05:41:07Z"
+    name: held-c95bc5df4
     namespace: dev
     ownerReferences:
     - apiVersion: apps/v1
@@ -2687,24 +3345,24 @@ items:
       controller: true
       kind: Deployment
       name: held
-      uid: 2ec3dc74-5d98-421a-99f8-e9b1acb28e39
-    resourceVersion: "306"
-    uid: 3b9c7d0a-2561-4de7-a854-3b66f836038e
+      uid: 8c0cb9b0-e4bb-42c8-be46-03ae422efc3b
+    resourceVersion: "309"
+    uid: fae2b6ed-7e4b-4668-a67a-67219082b157
   spec:
     replicas: 1
     selector:
       matchLabels:
         app: held
-        pod-template-hash: 7d6cffcd5
+        pod-template-hash: c95bc5df4
     template:
       metadata:
         labels:
           app: held
-          pod-template-hash: 7d6cffcd5
+          pod-template-hash: c95bc5df4
       spec:
         automountServiceAccountToken: false
         containers:
-        - image: registry.invalid/team/app:held@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+        - image: registry.invalid/team/app:held@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
           imagePullPolicy: IfNotPresent
           name: app
           readinessProbe:
@@ -2735,11 +3393,11 @@ items:
       deployment.kubernetes.io/desired-replicas: "1"
       deployment.kubernetes.io/max-replicas: "2"
       deployment.kubernetes.io/revision: "1"
-    creationTimestamp: "2026-12-29T04:53:47Z"
+    creationTimestamp: "2026-12-29T05:41:07Z"
     generation: 2
     labels:
       app: retained
-      pod-template-hash: 57f8b84d47
+      pod-template-hash: 65f688f888
     managedFields:
     - apiVersion: apps/v1
       fieldsType: FieldsV1
@@ -2756,7 +3414,7 @@ items:
             f:pod-template-hash: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"bee5e053-31ad-4207-876c-96cbca478a82"}: {}
+            k:{"uid":"6e08d7e3-0ee3-4ebd-9e28-604fed6bab53"}: {}
         f:spec:
           f:replicas: {}
           f:selector: {}
@@ -2793,7 +3451,7 @@ items:
               f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:49Z"
+      time: "2026-12-29T05:41:12Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -2803,8 +3461,8 @@ items:
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:49Z"
-    name: retained-57f8b84d47
+      time: "2026-12-29T05:41:13Z"
+    name: retained-65f688f888
     namespace: dev
     ownerReferences:
     - apiVersion: apps/v1
@@ -2812,24 +3470,24 @@ items:
       controller: true
       kind: Deployment
       name: retained
-      uid: bee5e053-31ad-4207-876c-96cbca478a82
-    resourceVersion: "366"
-    uid: de588f9a-d3ba-4956-8ca0-38642966f8db
+      uid: 6e08d7e3-0ee3-4ebd-9e28-604fed6bab53
+    resourceVersion: "415"
+    uid: 6f43901e-8130-42b8-8f14-9fe64a1170c7
   spec:
     replicas: 0
     selector:
       matchLabels:
         app: retained
-        pod-template-hash: 57f8b84d47
+        pod-template-hash: 65f688f888
     template:
       metadata:
         labels:
           app: retained
-          pod-template-hash: 57f8b84d47
+          pod-template-hash: 65f688f888
       spec:
         automountServiceAccountToken: false
         containers:
-        - image: registry.invalid/team/app:retained@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+        - image: registry.invalid/team/app:retained@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
           imagePullPolicy: IfNotPresent
           name: app
           readinessProbe:
@@ -2857,11 +3515,11 @@ items:
       deployment.kubernetes.io/desired-replicas: "1"
       deployment.kubernetes.io/max-replicas: "2"
       deployment.kubernetes.io/revision: "2"
-    creationTimestamp: "2026-12-29T04:53:49Z"
+    creationTimestamp: "2026-12-29T05:41:12Z"
     generation: 1
     labels:
       app: retained
-      pod-template-hash: 76d9b67889
+      pod-template-hash: 6c6785f6c6
     managedFields:
     - apiVersion: apps/v1
       fieldsType: FieldsV1
@@ -2878,7 +3536,7 @@ items:
             f:pod-template-hash: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"bee5e053-31ad-4207-876c-96cbca478a82"}: {}
+            k:{"uid":"6e08d7e3-0ee3-4ebd-9e28-604fed6bab53"}: {}
         f:spec:
           f:replicas: {}
           f:selector: {}
@@ -2915,7 +3573,7 @@ items:
               f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:49Z"
+      time: "2026-12-29T05:41:12Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -2928,8 +3586,8 @@ items:
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:49Z"
-    name: retained-76d9b67889
+      time: "2026-12-29T05:41:12Z"
+    name: retained-6c6785f6c6
     namespace: dev
     ownerReferences:
     - apiVersion: apps/v1
@@ -2937,24 +3595,24 @@ items:
       controller: true
       kind: Deployment
       name: retained
-      uid: bee5e053-31ad-4207-876c-96cbca478a82
-    resourceVersion: "355"
-    uid: 21018eed-83d1-46bb-a062-d49ec00fe68a
+      uid: 6e08d7e3-0ee3-4ebd-9e28-604fed6bab53
+    resourceVersion: "403"
+    uid: e238b8af-895e-45e0-bf67-8bc3ea47ed9c
   spec:
     replicas: 1
     selector:
       matchLabels:
         app: retained
-        pod-template-hash: 76d9b67889
+        pod-template-hash: 6c6785f6c6
     template:
       metadata:
         labels:
           app: retained
-          pod-template-hash: 76d9b67889
+          pod-template-hash: 6c6785f6c6
       spec:
         automountServiceAccountToken: false
         containers:
-        - image: registry.invalid/team/app:retained@sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+        - image: registry.invalid/team/app:retained@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
           imagePullPolicy: IfNotPresent
           name: app
           readinessProbe:
@@ -2984,135 +3642,13 @@ items:
     annotations:
       deployment.kubernetes.io/desired-replicas: "1"
       deployment.kubernetes.io/max-replicas: "2"
-      deployment.kubernetes.io/revision: "2"
-    creationTimestamp: "2026-12-29T04:53:49Z"
-    generation: 2
-    labels:
-      app: undone
-      pod-template-hash: 7cbcffcfc9
-    managedFields:
-    - apiVersion: apps/v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:annotations:
-            .: {}
-            f:deployment.kubernetes.io/desired-replicas: {}
-            f:deployment.kubernetes.io/max-replicas: {}
-            f:deployment.kubernetes.io/revision: {}
-          f:labels:
-            .: {}
-            f:app: {}
-            f:pod-template-hash: {}
-          f:ownerReferences:
-            .: {}
-            k:{"uid":"d5bb0a8d-8a95-48d7-a9ea-08241ba90046"}: {}
-        f:spec:
-          f:replicas: {}
-          f:selector: {}
-          f:template:
-            f:metadata:
-              f:labels:
-                .: {}
-                f:app: {}
-                f:pod-template-hash: {}
-            f:spec:
-              f:automountServiceAccountToken: {}
-              f:containers:
-                k:{"name":"app"}:
-                  .: {}
-                  f:image: {}
-                  f:imagePullPolicy: {}
-                  f:name: {}
-                  f:readinessProbe:
-                    .: {}
-                    f:failureThreshold: {}
-                    f:periodSeconds: {}
-                    f:successThreshold: {}
-                    f:tcpSocket:
-                      .: {}
-                      f:port: {}
-                    f:timeoutSeconds: {}
-                  f:resources: {}
-                  f:terminationMessagePath: {}
-                  f:terminationMessagePolicy: {}
-              f:dnsPolicy: {}
-              f:restartPolicy: {}
-              f:schedulerName: {}
-              f:securityContext: {}
-              f:terminationGracePeriodSeconds: {}
-      manager: kube-controller-manager
-      operation: Update
-      time: "2026-12-29T04:53:51Z"
-    - apiVersion: apps/v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:status:
-          f:observedGeneration: {}
-          f:replicas: {}
-      manager: kube-controller-manager
-      operation: Update
-      subresource: status
-      time: "2026-12-29T04:53:51Z"
-    name: undone-7cbcffcfc9
-    namespace: dev
-    ownerReferences:
-    - apiVersion: apps/v1
-      blockOwnerDeletion: true
-      controller: true
-      kind: Deployment
-      name: undone
-      uid: d5bb0a8d-8a95-48d7-a9ea-08241ba90046
-    resourceVersion: "454"
-    uid: 7d879530-377b-40e4-ac0d-f87a2f5d9667
-  spec:
-    replicas: 0
-    selector:
-      matchLabels:
-        app: undone
-        pod-template-hash: 7cbcffcfc9
-    template:
-      metadata:
-        labels:
-          app: undone
-          pod-template-hash: 7cbcffcfc9
-      spec:
-        automountServiceAccountToken: false
-        containers:
-        - image: registry.invalid/team/app:undone@sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-          imagePullPolicy: IfNotPresent
-          name: app
-          readinessProbe:
-            failureThreshold: 3
-            periodSeconds: 1
-            successThreshold: 1
-            tcpSocket:
-              port: 8080
-            timeoutSeconds: 10
-          resources: {}
-          terminationMessagePath: /dev/termination-log
-          terminationMessagePolicy: File
-        dnsPolicy: ClusterFirst
-        restartPolicy: Always
-        schedulerName: default-scheduler
-        securityContext: {}
-        terminationGracePeriodSeconds: 1
-  status:
-    observedGeneration: 2
-    replicas: 0
-- apiVersion: apps/v1
-  kind: ReplicaSet
-  metadata:
-    annotations:
-      deployment.kubernetes.io/desired-replicas: "1"
-      deployment.kubernetes.io/max-replicas: "2"
       deployment.kubernetes.io/revision: "3"
       deployment.kubernetes.io/revision-history: "1"
-    creationTimestamp: "2026-12-29T04:53:46Z"
+    creationTimestamp: "2026-12-29T05:41:06Z"
     generation: 3
     labels:
       app: undone
-      pod-template-hash: 7f5fbdccc
+      pod-template-hash: 697994d8f8
     managedFields:
     - apiVersion: apps/v1
       fieldsType: FieldsV1
@@ -3130,7 +3666,7 @@ items:
             f:pod-template-hash: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"d5bb0a8d-8a95-48d7-a9ea-08241ba90046"}: {}
+            k:{"uid":"0957d5e3-68fc-42e9-850e-aec7d43bfd41"}: {}
         f:spec:
           f:replicas: {}
           f:selector: {}
@@ -3167,7 +3703,7 @@ items:
               f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:51Z"
+      time: "2026-12-29T05:41:19Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -3180,8 +3716,8 @@ items:
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:51Z"
-    name: undone-7f5fbdccc
+      time: "2026-12-29T05:41:20Z"
+    name: undone-697994d8f8
     namespace: dev
     ownerReferences:
     - apiVersion: apps/v1
@@ -3189,24 +3725,24 @@ items:
       controller: true
       kind: Deployment
       name: undone
-      uid: d5bb0a8d-8a95-48d7-a9ea-08241ba90046
-    resourceVersion: "444"
-    uid: 4cbcc3d2-c702-4065-a37e-6442bdd85ae4
+      uid: 0957d5e3-68fc-42e9-850e-aec7d43bfd41
+    resourceVersion: "565"
+    uid: baf87b45-b2bd-4285-9692-55b8882b5d14
   spec:
     replicas: 1
     selector:
       matchLabels:
         app: undone
-        pod-template-hash: 7f5fbdccc
+        pod-template-hash: 697994d8f8
     template:
       metadata:
         labels:
           app: undone
-          pod-template-hash: 7f5fbdccc
+          pod-template-hash: 697994d8f8
       spec:
         automountServiceAccountToken: false
         containers:
-        - image: registry.invalid/team/app:undone@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+        - image: registry.invalid/team/app:undone@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
           imagePullPolicy: IfNotPresent
           name: app
           readinessProbe:
@@ -3230,16 +3766,400 @@ items:
     observedGeneration: 3
     readyReplicas: 1
     replicas: 1
+- apiVersion: apps/v1
+  kind: ReplicaSet
+  metadata:
+    annotations:
+      deployment.kubernetes.io/desired-replicas: "1"
+      deployment.kubernetes.io/max-replicas: "2"
+      deployment.kubernetes.io/revision: "2"
+    creationTimestamp: "2026-12-29T05:41:13Z"
+    generation: 2
+    labels:
+      app: undone
+      pod-template-hash: 79cc98688b
+    managedFields:
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:annotations:
+            .: {}
+            f:deployment.kubernetes.io/desired-replicas: {}
+            f:deployment.kubernetes.io/max-replicas: {}
+            f:deployment.kubernetes.io/revision: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:pod-template-hash: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"0957d5e3-68fc-42e9-850e-aec7d43bfd41"}: {}
+        f:spec:
+          f:replicas: {}
+          f:selector: {}
+          f:template:
+            f:metadata:
+              f:labels:
+                .: {}
+                f:app: {}
+                f:pod-template-hash: {}
+            f:spec:
+              f:automountServiceAccountToken: {}
+              f:containers:
+                k:{"name":"app"}:
+                  .: {}
+                  f:image: {}
+                  f:imagePullPolicy: {}
+                  f:name: {}
+                  f:readinessProbe:
+                    .: {}
+                    f:failureThreshold: {}
+                    f:periodSeconds: {}
+                    f:successThreshold: {}
+                    f:tcpSocket:
+                      .: {}
+                      f:port: {}
+                    f:timeoutSeconds: {}
+                  f:resources: {}
+                  f:terminationMessagePath: {}
+                  f:terminationMessagePolicy: {}
+              f:dnsPolicy: {}
+              f:restartPolicy: {}
+              f:schedulerName: {}
+              f:securityContext: {}
+              f:terminationGracePeriodSeconds: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T05:41:20Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:observedGeneration: {}
+          f:replicas: {}
+      manager: kube-controller-manager
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:20Z"
+    name: undone-79cc98688b
+    namespace: dev
+    ownerReferences:
+    - apiVersion: apps/v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: Deployment
+      name: undone
+      uid: 0957d5e3-68fc-42e9-850e-aec7d43bfd41
+    resourceVersion: "575"
+    uid: efbc5176-70c1-41ee-9e17-8815c2325edf
+  spec:
+    replicas: 0
+    selector:
+      matchLabels:
+        app: undone
+        pod-template-hash: 79cc98688b
+    template:
+      metadata:
+        labels:
+          app: undone
+          pod-template-hash: 79cc98688b
+      spec:
+        automountServiceAccountToken: false
+        containers:
+        - image: registry.invalid/team/app:undone@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+          imagePullPolicy: IfNotPresent
+          name: app
+          readinessProbe:
+            failureThreshold: 3
+            periodSeconds: 1
+            successThreshold: 1
+            tcpSocket:
+              port: 8080
+            timeoutSeconds: 10
+          resources: {}
+          terminationMessagePath: /dev/termination-log
+          terminationMessagePolicy: File
+        dnsPolicy: ClusterFirst
+        restartPolicy: Always
+        schedulerName: default-scheduler
+        securityContext: {}
+        terminationGracePeriodSeconds: 1
+  status:
+    observedGeneration: 2
+    replicas: 0
+- apiVersion: apps/v1
+  kind: ReplicaSet
+  metadata:
+    annotations:
+      deployment.kubernetes.io/desired-replicas: "1"
+      deployment.kubernetes.io/max-replicas: "2"
+      deployment.kubernetes.io/revision: "1"
+      example.com/unrelated: ""
+      meta.helm.sh/release-name: shop
+      meta.helm.sh/release-namespace: dev
+    creationTimestamp: "2026-12-29T05:41:09Z"
+    generation: 2
+    labels:
+      app: web
+      pod-template-hash: 56889b5b95
+    managedFields:
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:annotations:
+            .: {}
+            f:deployment.kubernetes.io/desired-replicas: {}
+            f:deployment.kubernetes.io/max-replicas: {}
+            f:deployment.kubernetes.io/revision: {}
+            f:example.com/unrelated: {}
+            f:meta.helm.sh/release-name: {}
+            f:meta.helm.sh/release-namespace: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:pod-template-hash: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"de164b90-efaf-4b7b-8100-b353f8ca21d5"}: {}
+        f:spec:
+          f:replicas: {}
+          f:selector: {}
+          f:template:
+            f:metadata:
+              f:labels:
+                .: {}
+                f:app: {}
+                f:pod-template-hash: {}
+            f:spec:
+              f:automountServiceAccountToken: {}
+              f:containers:
+                k:{"name":"app"}:
+                  .: {}
+                  f:image: {}
+                  f:imagePullPolicy: {}
+                  f:name: {}
+                  f:readinessProbe:
+                    .: {}
+                    f:failureThreshold: {}
+                    f:periodSeconds: {}
+                    f:successThreshold: {}
+                    f:tcpSocket:
+                      .: {}
+                      f:port: {}
+                    f:timeoutSeconds: {}
+                  f:resources: {}
+                  f:terminationMessagePath: {}
+                  f:terminationMessagePolicy: {}
+              f:dnsPolicy: {}
+              f:restartPolicy: {}
+              f:schedulerName: {}
+              f:securityContext: {}
+              f:terminationGracePeriodSeconds: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T05:41:14Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:observedGeneration: {}
+          f:replicas: {}
+      manager: kube-controller-manager
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:15Z"
+    name: web-56889b5b95
+    namespace: dev
+    ownerReferences:
+    - apiVersion: apps/v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: Deployment
+      name: web
+      uid: de164b90-efaf-4b7b-8100-b353f8ca21d5
+    resourceVersion: "465"
+    uid: 9ac502cd-bd79-4a0a-afde-5431c2e5524f
+  spec:
+    replicas: 0
+    selector:
+      matchLabels:
+        app: web
+        pod-template-hash: 56889b5b95
+    template:
+      metadata:
+        labels:
+          app: web
+          pod-template-hash: 56889b5b95
+      spec:
+        automountServiceAccountToken: false
+        containers:
+        - image: registry.invalid/team/app:charted@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+          imagePullPolicy: IfNotPresent
+          name: app
+          readinessProbe:
+            failureThreshold: 3
+            periodSeconds: 1
+            successThreshold: 1
+            tcpSocket:
+              port: 8080
+            timeoutSeconds: 10
+          resources: {}
+          terminationMessagePath: /dev/termination-log
+          terminationMessagePolicy: File
+        dnsPolicy: ClusterFirst
+        restartPolicy: Always
+        schedulerName: default-scheduler
+        securityContext: {}
+        terminationGracePeriodSeconds: 1
+  status:
+    observedGeneration: 2
+    replicas: 0
+- apiVersion: apps/v1
+  kind: ReplicaSet
+  metadata:
+    annotations:
+      deployment.kubernetes.io/desired-replicas: "1"
+      deployment.kubernetes.io/max-replicas: "2"
+      deployment.kubernetes.io/revision: "2"
+      example.com/unrelated: ""
+      meta.helm.sh/release-name: shop
+      meta.helm.sh/release-namespace: dev
+    creationTimestamp: "2026-12-29T05:41:13Z"
+    generation: 1
+    labels:
+      app: web
+      pod-template-hash: 5f4b6bc8d7
+    managedFields:
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:annotations:
+            .: {}
+            f:deployment.kubernetes.io/desired-replicas: {}
+            f:deployment.kubernetes.io/max-replicas: {}
+            f:deployment.kubernetes.io/revision: {}
+            f:example.com/unrelated: {}
+            f:meta.helm.sh/release-name: {}
+            f:meta.helm.sh/release-namespace: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:pod-template-hash: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"de164b90-efaf-4b7b-8100-b353f8ca21d5"}: {}
+        f:spec:
+          f:replicas: {}
+          f:selector: {}
+          f:template:
+            f:metadata:
+              f:labels:
+                .: {}
+                f:app: {}
+                f:pod-template-hash: {}
+            f:spec:
+              f:automountServiceAccountToken: {}
+              f:containers:
+                k:{"name":"app"}:
+                  .: {}
+                  f:image: {}
+                  f:imagePullPolicy: {}
+                  f:name: {}
+                  f:readinessProbe:
+                    .: {}
+                    f:failureThreshold: {}
+                    f:periodSeconds: {}
+                    f:successThreshold: {}
+                    f:tcpSocket:
+                      .: {}
+                      f:port: {}
+                    f:timeoutSeconds: {}
+                  f:resources: {}
+                  f:terminationMessagePath: {}
+                  f:terminationMessagePolicy: {}
+              f:dnsPolicy: {}
+              f:restartPolicy: {}
+              f:schedulerName: {}
+              f:securityContext: {}
+              f:terminationGracePeriodSeconds: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T05:41:13Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:availableReplicas: {}
+          f:fullyLabeledReplicas: {}
+          f:observedGeneration: {}
+          f:readyReplicas: {}
+          f:replicas: {}
+      manager: kube-controller-manager
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:13Z"
+    name: web-5f4b6bc8d7
+    namespace: dev
+    ownerReferences:
+    - apiVersion: apps/v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: Deployment
+      name: web
+      uid: de164b90-efaf-4b7b-8100-b353f8ca21d5
+    resourceVersion: "433"
+    uid: 93ac03e9-cf1f-4f6e-ab6e-40776b50b430
+  spec:
+    replicas: 1
+    selector:
+      matchLabels:
+        app: web
+        pod-template-hash: 5f4b6bc8d7
+    template:
+      metadata:
+        labels:
+          app: web
+          pod-template-hash: 5f4b6bc8d7
+      spec:
+        automountServiceAccountToken: false
+        containers:
+        - image: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+          imagePullPolicy: IfNotPresent
+          name: app
+          readinessProbe:
+            failureThreshold: 3
+            periodSeconds: 1
+            successThreshold: 1
+            tcpSocket:
+              port: 8080
+            timeoutSeconds: 10
+          resources: {}
+          terminationMessagePath: /dev/termination-log
+          terminationMessagePolicy: File
+        dnsPolicy: ClusterFirst
+        restartPolicy: Always
+        schedulerName: default-scheduler
+        securityContext: {}
+        terminationGracePeriodSeconds: 1
+  status:
+    availableReplicas: 1
+    fullyLabeledReplicas: 1
+    observedGeneration: 1
+    readyReplicas: 1
+    replicas: 1
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T04:53:46Z"
+    creationTimestamp: "2026-12-29T05:41:06Z"
     generateName: committed-
     generation: 1
     labels:
       app: committed
       apps.kubernetes.io/pod-index: "0"
-      controller-revision-hash: committed-58bbc9c7b4
+      controller-revision-hash: committed-b44c9bd4f
       statefulset.kubernetes.io/pod-name: committed-0
     managedFields:
     - apiVersion: v1
@@ -3255,7 +4175,7 @@ items:
             f:statefulset.kubernetes.io/pod-name: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"7ca4d785-2516-404c-9b79-2b31a4e0d215"}: {}
+            k:{"uid":"955487f0-a4f7-4f08-9204-f735df6f355c"}: {}
         f:spec:
           f:automountServiceAccountToken: {}
           f:containers:
@@ -3286,7 +4206,7 @@ items:
           f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -3316,7 +4236,7 @@ items:
       manager: upgrade.test
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     name: committed-0
     namespace: dev
     ownerReferences:
@@ -3325,13 +4245,13 @@ items:
       controller: true
       kind: StatefulSet
       name: committed
-      uid: 7ca4d785-2516-404c-9b79-2b31a4e0d215
-    resourceVersion: "253"
-    uid: c4907981-b9f3-4996-ade7-ae2a00c19bcd
+      uid: 955487f0-a4f7-4f08-9204-f735df6f355c
+    resourceVersion: "252"
+    uid: 5324d144-b4c7-451a-8c0e-8688495b9cff
   spec:
     automountServiceAccountToken: false
     containers:
-    - image: registry.invalid/team/app:committed@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - image: registry.invalid/team/app:committed@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       imagePullPolicy: IfNotPresent
       name: app
       readinessProbe:
@@ -3369,24 +4289,24 @@ items:
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:46Z"
+      lastTransitionTime: "2026-12-29T05:41:06Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:46Z"
+      lastTransitionTime: "2026-12-29T05:41:06Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:46Z"
+      lastTransitionTime: "2026-12-29T05:41:06Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:46Z"
+      lastTransitionTime: "2026-12-29T05:41:06Z"
       status: "True"
       type: Ready
     containerStatuses:
-    - image: registry.invalid/team/app:committed@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
-      imageID: registry.invalid/team/app:committed@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - image: registry.invalid/team/app:committed@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+      imageID: registry.invalid/team/app:committed@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       lastState: {}
       name: app
       ready: true
@@ -3394,20 +4314,20 @@ items:
       started: true
       state:
         running:
-          startedAt: "2026-12-29T04:53:46Z"
+          startedAt: "2026-12-29T05:41:06Z"
     phase: Running
     qosClass: BestEffort
-    startTime: "2026-12-29T04:53:46Z"
+    startTime: "2026-12-29T05:41:06Z"
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T04:53:46Z"
+    creationTimestamp: "2026-12-29T05:41:06Z"
     generateName: committed-
     generation: 1
     labels:
       app: committed
       apps.kubernetes.io/pod-index: "1"
-      controller-revision-hash: committed-58bbc9c7b4
+      controller-revision-hash: committed-b44c9bd4f
       statefulset.kubernetes.io/pod-name: committed-1
     managedFields:
     - apiVersion: v1
@@ -3423,7 +4343,7 @@ items:
             f:statefulset.kubernetes.io/pod-name: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"7ca4d785-2516-404c-9b79-2b31a4e0d215"}: {}
+            k:{"uid":"955487f0-a4f7-4f08-9204-f735df6f355c"}: {}
         f:spec:
           f:automountServiceAccountToken: {}
           f:containers:
@@ -3454,7 +4374,7 @@ items:
           f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -3484,7 +4404,7 @@ items:
       manager: upgrade.test
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     name: committed-1
     namespace: dev
     ownerReferences:
@@ -3493,13 +4413,13 @@ items:
       controller: true
       kind: StatefulSet
       name: committed
-      uid: 7ca4d785-2516-404c-9b79-2b31a4e0d215
-    resourceVersion: "260"
-    uid: 3f9035db-cba3-4b35-aa59-e0048b2d9657
+      uid: 955487f0-a4f7-4f08-9204-f735df6f355c
+    resourceVersion: "257"
+    uid: 624a3223-017a-49da-911e-0c8b46eadfe4
   spec:
     automountServiceAccountToken: false
     containers:
-    - image: registry.invalid/team/app:committed@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - image: registry.invalid/team/app:committed@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       imagePullPolicy: IfNotPresent
       name: app
       readinessProbe:
@@ -3537,24 +4457,24 @@ items:
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:46Z"
+      lastTransitionTime: "2026-12-29T05:41:06Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:46Z"
+      lastTransitionTime: "2026-12-29T05:41:06Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:46Z"
+      lastTransitionTime: "2026-12-29T05:41:06Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:46Z"
+      lastTransitionTime: "2026-12-29T05:41:06Z"
       status: "True"
       type: Ready
     containerStatuses:
-    - image: registry.invalid/team/app:committed@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
-      imageID: registry.invalid/team/app:committed@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - image: registry.invalid/team/app:committed@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+      imageID: registry.invalid/team/app:committed@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       lastState: {}
       name: app
       ready: true
@@ -3562,20 +4482,20 @@ items:
       started: true
       state:
         running:
-          startedAt: "2026-12-29T04:53:46Z"
+          startedAt: "2026-12-29T05:41:06Z"
     phase: Running
     qosClass: BestEffort
-    startTime: "2026-12-29T04:53:46Z"
+    startTime: "2026-12-29T05:41:06Z"
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T04:53:46Z"
+    creationTimestamp: "2026-12-29T05:41:06Z"
     generateName: committed-
     generation: 1
     labels:
       app: committed
       apps.kubernetes.io/pod-index: "2"
-      controller-revision-hash: committed-58bbc9c7b4
+      controller-revision-hash: committed-b44c9bd4f
       statefulset.kubernetes.io/pod-name: committed-2
     managedFields:
     - apiVersion: v1
@@ -3591,7 +4511,7 @@ items:
             f:statefulset.kubernetes.io/pod-name: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"7ca4d785-2516-404c-9b79-2b31a4e0d215"}: {}
+            k:{"uid":"955487f0-a4f7-4f08-9204-f735df6f355c"}: {}
         f:spec:
           f:automountServiceAccountToken: {}
           f:containers:
@@ -3622,7 +4542,7 @@ items:
           f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -3652,7 +4572,7 @@ items:
       manager: upgrade.test
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:46Z"
+      time: "2026-12-29T05:41:06Z"
     name: committed-2
     namespace: dev
     ownerReferences:
@@ -3661,13 +4581,13 @@ items:
       controller: true
       kind: StatefulSet
       name: committed
-      uid: 7ca4d785-2516-404c-9b79-2b31a4e0d215
-    resourceVersion: "265"
-    uid: 7d8ce085-952b-4ab7-aca0-c7a2819d3e6d
+      uid: 955487f0-a4f7-4f08-9204-f735df6f355c
+    resourceVersion: "262"
+    uid: 639aa587-bef9-43b3-b422-eb1eff472a1c
   spec:
     automountServiceAccountToken: false
     containers:
-    - image: registry.invalid/team/app:committed@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - image: registry.invalid/team/app:committed@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       imagePullPolicy: IfNotPresent
       name: app
       readinessProbe:
@@ -3705,24 +4625,24 @@ items:
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:46Z"
+      lastTransitionTime: "2026-12-29T05:41:06Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:46Z"
+      lastTransitionTime: "2026-12-29T05:41:06Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:46Z"
+      lastTransitionTime: "2026-12-29T05:41:06Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:46Z"
+      lastTransitionTime: "2026-12-29T05:41:06Z"
       status: "True"
       type: Ready
     containerStatuses:
-    - image: registry.invalid/team/app:committed@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
-      imageID: registry.invalid/team/app:committed@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - image: registry.invalid/team/app:committed@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+      imageID: registry.invalid/team/app:committed@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       lastState: {}
       name: app
       ready: true
@@ -3730,341 +4650,21 @@ items:
       started: true
       state:
         running:
-          startedAt: "2026-12-29T04:53:46Z"
+          startedAt: "2026-12-29T05:41:06Z"
     phase: Running
     qosClass: BestEffort
-    startTime: "2026-12-29T04:53:46Z"
+    startTime: "2026-12-29T05:41:06Z"
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T04:53:47Z"
-    generateName: held-7d6cffcd5-
+    creationTimestamp: "2026-12-29T05:41:19Z"
+    generateName: db-
     generation: 1
     labels:
-      app: held
-      pod-template-hash: 7d6cffcd5
-    managedFields:
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:generateName: {}
-          f:labels:
-            .: {}
-            f:app: {}
-            f:pod-template-hash: {}
-          f:ownerReferences:
-            .: {}
-            k:{"uid":"3b9c7d0a-2561-4de7-a854-3b66f836038e"}: {}
-        f:spec:
-          f:automountServiceAccountToken: {}
-          f:containers:
-            k:{"name":"app"}:
-              .: {}
-              f:image: {}
-              f:imagePullPolicy: {}
-              f:name: {}
-              f:readinessProbe:
-                .: {}
-                f:failureThreshold: {}
-                f:periodSeconds: {}
-                f:successThreshold: {}
-                f:tcpSocket:
-                  .: {}
-                  f:port: {}
-                f:timeoutSeconds: {}
-              f:resources: {}
-              f:terminationMessagePath: {}
-              f:terminationMessagePolicy: {}
-          f:dnsPolicy: {}
-          f:enableServiceLinks: {}
-          f:restartPolicy: {}
-          f:schedulerName: {}
-          f:securityContext: {}
-          f:terminationGracePeriodSeconds: {}
-      manager: kube-controller-manager
-      operation: Update
-      time: "2026-12-29T04:53:47Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:status:
-          f:conditions:
-            k:{"type":"ContainersReady"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:status: {}
-              f:type: {}
-            k:{"type":"Initialized"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:status: {}
-              f:type: {}
-            k:{"type":"Ready"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:status: {}
-              f:type: {}
-          f:containerStatuses: {}
-          f:phase: {}
-          f:startTime: {}
-      manager: upgrade.test
-      operation: Update
-      subresource: status
-      time: "2026-12-29T04:53:47Z"
-    name: held-7d6cffcd5-mnklh
-    namespace: dev
-    ownerReferences:
-    - apiVersion: apps/v1
-      blockOwnerDeletion: true
-      controller: true
-      kind: ReplicaSet
-      name: held-7d6cffcd5
-      uid: 3b9c7d0a-2561-4de7-a854-3b66f836038e
-    resourceVersion: "304"
-    uid: 33c74b08-7067-4e1d-a87f-ce932f810592
-  spec:
-    automountServiceAccountToken: false
-    containers:
-    - image: registry.invalid/team/app:held@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
-      imagePullPolicy: IfNotPresent
-      name: app
-      readinessProbe:
-        failureThreshold: 3
-        periodSeconds: 1
-        successThreshold: 1
-        tcpSocket:
-          port: 8080
-        timeoutSeconds: 10
-      resources: {}
-      terminationMessagePath: /dev/termination-log
-      terminationMessagePolicy: File
-    dnsPolicy: ClusterFirst
-    enableServiceLinks: true
-    nodeName: simulated-0
-    preemptionPolicy: PreemptLowerPriority
-    priority: 0
-    restartPolicy: Always
-    schedulerName: default-scheduler
-    securityContext: {}
-    serviceAccount: default
-    serviceAccountName: default
-    terminationGracePeriodSeconds: 1
-    tolerations:
-    - effect: NoExecute
-      key: node.kubernetes.io/not-ready
-      operator: Exists
-      tolerationSeconds: 300
-    - effect: NoExecute
-      key: node.kubernetes.io/unreachable
-      operator: Exists
-      tolerationSeconds: 300
-  status:
-    conditions:
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:47Z"
-      status: "True"
-      type: PodScheduled
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:47Z"
-      status: "True"
-      type: Initialized
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:47Z"
-      status: "True"
-      type: ContainersReady
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:47Z"
-      status: "True"
-      type: Ready
-    containerStatuses:
-    - image: registry.invalid/team/app:held@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
-      imageID: registry.invalid/team/app:held@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
-      lastState: {}
-      name: app
-      ready: true
-      restartCount: 0
-      started: true
-      state:
-        running:
-          startedAt: "2026-12-29T04:53:47Z"
-    phase: Running
-    qosClass: BestEffort
-    startTime: "2026-12-29T04:53:47Z"
-- apiVersion: v1
-  kind: Pod
-  metadata:
-    creationTimestamp: "2026-12-29T04:53:49Z"
-    generateName: retained-76d9b67889-
-    generation: 1
-    labels:
-      app: retained
-      pod-template-hash: 76d9b67889
-    managedFields:
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:generateName: {}
-          f:labels:
-            .: {}
-            f:app: {}
-            f:pod-template-hash: {}
-          f:ownerReferences:
-            .: {}
-            k:{"uid":"21018eed-83d1-46bb-a062-d49ec00fe68a"}: {}
-        f:spec:
-          f:automountServiceAccountToken: {}
-          f:containers:
-            k:{"name":"app"}:
-              .: {}
-              f:image: {}
-              f:imagePullPolicy: {}
-              f:name: {}
-              f:readinessProbe:
-                .: {}
-                f:failureThreshold: {}
-                f:periodSeconds: {}
-                f:successThreshold: {}
-                f:tcpSocket:
-                  .: {}
-                  f:port: {}
-                f:timeoutSeconds: {}
-              f:resources: {}
-              f:terminationMessagePath: {}
-              f:terminationMessagePolicy: {}
-          f:dnsPolicy: {}
-          f:enableServiceLinks: {}
-          f:restartPolicy: {}
-          f:schedulerName: {}
-          f:securityContext: {}
-          f:terminationGracePeriodSeconds: {}
-      manager: kube-controller-manager
-      operation: Update
-      time: "2026-12-29T04:53:49Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:status:
-          f:conditions:
-            k:{"type":"ContainersReady"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:status: {}
-              f:type: {}
-            k:{"type":"Initialized"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:status: {}
-              f:type: {}
-            k:{"type":"Ready"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:status: {}
-              f:type: {}
-          f:containerStatuses: {}
-          f:phase: {}
-          f:startTime: {}
-      manager: upgrade.test
-      operation: Update
-      subresource: status
-      time: "2026-12-29T04:53:49Z"
-    name: retained-76d9b67889-wq9mb
-    namespace: dev
-    ownerReferences:
-    - apiVersion: apps/v1
-      blockOwnerDeletion: true
-      controller: true
-      kind: ReplicaSet
-      name: retained-76d9b67889
-      uid: 21018eed-83d1-46bb-a062-d49ec00fe68a
-    resourceVersion: "353"
-    uid: b658487e-64cb-4eea-b0c4-4fcae41cb7c2
-  spec:
-    automountServiceAccountToken: false
-    containers:
-    - image: registry.invalid/team/app:retained@sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      imagePullPolicy: IfNotPresent
-      name: app
-      readinessProbe:
-        failureThreshold: 3
-        periodSeconds: 1
-        successThreshold: 1
-        tcpSocket:
-          port: 8080
-        timeoutSeconds: 10
-      resources: {}
-      terminationMessagePath: /dev/termination-log
-      terminationMessagePolicy: File
-    dnsPolicy: ClusterFirst
-    enableServiceLinks: true
-    nodeName: simulated-0
-    preemptionPolicy: PreemptLowerPriority
-    priority: 0
-    restartPolicy: Always
-    schedulerName: default-scheduler
-    securityContext: {}
-    serviceAccount: default
-    serviceAccountName: default
-    terminationGracePeriodSeconds: 1
-    tolerations:
-    - effect: NoExecute
-      key: node.kubernetes.io/not-ready
-      operator: Exists
-      tolerationSeconds: 300
-    - effect: NoExecute
-      key: node.kubernetes.io/unreachable
-      operator: Exists
-      tolerationSeconds: 300
-  status:
-    conditions:
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:49Z"
-      status: "True"
-      type: PodScheduled
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:49Z"
-      status: "True"
-      type: Initialized
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:49Z"
-      status: "True"
-      type: ContainersReady
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:49Z"
-      status: "True"
-      type: Ready
-    containerStatuses:
-    - image: registry.invalid/team/app:retained@sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      imageID: registry.invalid/team/app:retained@sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      lastState: {}
-      name: app
-      ready: true
-      restartCount: 0
-      started: true
-      state:
-        running:
-          startedAt: "2026-12-29T04:53:49Z"
-    phase: Running
-    qosClass: BestEffort
-    startTime: "2026-12-29T04:53:49Z"
-- apiVersion: v1
-  kind: Pod
-  metadata:
-    creationTimestamp: "2026-12-29T04:53:45Z"
-    generateName: rolling-
-    generation: 1
-    labels:
-      app: rolling
+      app: db
       apps.kubernetes.io/pod-index: "0"
-      controller-revision-hash: rolling-778f6b4556
-      statefulset.kubernetes.io/pod-name: rolling-0
+      controller-revision-hash: db-7857dbf4b
+      statefulset.kubernetes.io/pod-name: db-0
     managedFields:
     - apiVersion: v1
       fieldsType: FieldsV1
@@ -4079,7 +4679,7 @@ items:
             f:statefulset.kubernetes.io/pod-name: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"e73b669b-8554-43c2-aa65-85b4286d1475"}: {}
+            k:{"uid":"21b7d259-3c04-445e-9af8-cb06be652edd"}: {}
         f:spec:
           f:automountServiceAccountToken: {}
           f:containers:
@@ -4110,7 +4710,7 @@ items:
           f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:45Z"
+      time: "2026-12-29T05:41:19Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -4140,7 +4740,831 @@ items:
       manager: upgrade.test
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:45Z"
+      time: "2026-12-29T05:41:19Z"
+    name: db-0
+    namespace: dev
+    ownerReferences:
+    - apiVersion: apps/v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: StatefulSet
+      name: db
+      uid: 21b7d259-3c04-445e-9af8-cb06be652edd
+    resourceVersion: "542"
+    uid: 6da922e1-d4ab-496a-8af7-5468454cbbef
+  spec:
+    automountServiceAccountToken: false
+    containers:
+    - image: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      imagePullPolicy: IfNotPresent
+      name: app
+      readinessProbe:
+        failureThreshold: 3
+        periodSeconds: 1
+        successThreshold: 1
+        tcpSocket:
+          port: 8080
+        timeoutSeconds: 10
+      resources: {}
+      terminationMessagePath: /dev/termination-log
+      terminationMessagePolicy: File
+    dnsPolicy: ClusterFirst
+    enableServiceLinks: true
+    hostname: db-0
+    nodeName: simulated-0
+    preemptionPolicy: PreemptLowerPriority
+    priority: 0
+    restartPolicy: Always
+    schedulerName: default-scheduler
+    securityContext: {}
+    serviceAccount: default
+    serviceAccountName: default
+    subdomain: db
+    terminationGracePeriodSeconds: 1
+    tolerations:
+    - effect: NoExecute
+      key: node.kubernetes.io/not-ready
+      operator: Exists
+      tolerationSeconds: 300
+    - effect: NoExecute
+      key: node.kubernetes.io/unreachable
+      operator: Exists
+      tolerationSeconds: 300
+  status:
+    conditions:
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:19Z"
+      status: "True"
+      type: PodScheduled
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:19Z"
+      status: "True"
+      type: Initialized
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:19Z"
+      status: "True"
+      type: ContainersReady
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:19Z"
+      status: "True"
+      type: Ready
+    containerStatuses:
+    - image: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      imageID: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      lastState: {}
+      name: app
+      ready: true
+      restartCount: 0
+      started: true
+      state:
+        running:
+          startedAt: "2026-12-29T05:41:19Z"
+    phase: Running
+    qosClass: BestEffort
+    startTime: "2026-12-29T05:41:19Z"
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    creationTimestamp: "2026-12-29T05:41:18Z"
+    generateName: db-
+    generation: 1
+    labels:
+      app: db
+      apps.kubernetes.io/pod-index: "1"
+      controller-revision-hash: db-7857dbf4b
+      statefulset.kubernetes.io/pod-name: db-1
+    managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:generateName: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:apps.kubernetes.io/pod-index: {}
+            f:controller-revision-hash: {}
+            f:statefulset.kubernetes.io/pod-name: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"21b7d259-3c04-445e-9af8-cb06be652edd"}: {}
+        f:spec:
+          f:automountServiceAccountToken: {}
+          f:containers:
+            k:{"name":"app"}:
+              .: {}
+              f:image: {}
+              f:imagePullPolicy: {}
+              f:name: {}
+              f:readinessProbe:
+                .: {}
+                f:failureThreshold: {}
+                f:periodSeconds: {}
+                f:successThreshold: {}
+                f:tcpSocket:
+                  .: {}
+                  f:port: {}
+                f:timeoutSeconds: {}
+              f:resources: {}
+              f:terminationMessagePath: {}
+              f:terminationMessagePolicy: {}
+          f:dnsPolicy: {}
+          f:enableServiceLinks: {}
+          f:hostname: {}
+          f:restartPolicy: {}
+          f:schedulerName: {}
+          f:securityContext: {}
+          f:subdomain: {}
+          f:terminationGracePeriodSeconds: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T05:41:18Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:conditions:
+            k:{"type":"ContainersReady"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Initialized"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Ready"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+          f:containerStatuses: {}
+          f:phase: {}
+          f:startTime: {}
+      manager: upgrade.test
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:18Z"
+    name: db-1
+    namespace: dev
+    ownerReferences:
+    - apiVersion: apps/v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: StatefulSet
+      name: db
+      uid: 21b7d259-3c04-445e-9af8-cb06be652edd
+    resourceVersion: "528"
+    uid: 76fd3e24-f349-465c-a395-54f9ca1c4a81
+  spec:
+    automountServiceAccountToken: false
+    containers:
+    - image: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      imagePullPolicy: IfNotPresent
+      name: app
+      readinessProbe:
+        failureThreshold: 3
+        periodSeconds: 1
+        successThreshold: 1
+        tcpSocket:
+          port: 8080
+        timeoutSeconds: 10
+      resources: {}
+      terminationMessagePath: /dev/termination-log
+      terminationMessagePolicy: File
+    dnsPolicy: ClusterFirst
+    enableServiceLinks: true
+    hostname: db-1
+    nodeName: simulated-0
+    preemptionPolicy: PreemptLowerPriority
+    priority: 0
+    restartPolicy: Always
+    schedulerName: default-scheduler
+    securityContext: {}
+    serviceAccount: default
+    serviceAccountName: default
+    subdomain: db
+    terminationGracePeriodSeconds: 1
+    tolerations:
+    - effect: NoExecute
+      key: node.kubernetes.io/not-ready
+      operator: Exists
+      tolerationSeconds: 300
+    - effect: NoExecute
+      key: node.kubernetes.io/unreachable
+      operator: Exists
+      tolerationSeconds: 300
+  status:
+    conditions:
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:18Z"
+      status: "True"
+      type: PodScheduled
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:18Z"
+      status: "True"
+      type: Initialized
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:18Z"
+      status: "True"
+      type: ContainersReady
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:18Z"
+      status: "True"
+      type: Ready
+    containerStatuses:
+    - image: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      imageID: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      lastState: {}
+      name: app
+      ready: true
+      restartCount: 0
+      started: true
+      state:
+        running:
+          startedAt: "2026-12-29T05:41:18Z"
+    phase: Running
+    qosClass: BestEffort
+    startTime: "2026-12-29T05:41:18Z"
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    creationTimestamp: "2026-12-29T05:41:16Z"
+    generateName: db-
+    generation: 1
+    labels:
+      app: db
+      apps.kubernetes.io/pod-index: "2"
+      controller-revision-hash: db-7857dbf4b
+      statefulset.kubernetes.io/pod-name: db-2
+    managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:generateName: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:apps.kubernetes.io/pod-index: {}
+            f:controller-revision-hash: {}
+            f:statefulset.kubernetes.io/pod-name: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"21b7d259-3c04-445e-9af8-cb06be652edd"}: {}
+        f:spec:
+          f:automountServiceAccountToken: {}
+          f:containers:
+            k:{"name":"app"}:
+              .: {}
+              f:image: {}
+              f:imagePullPolicy: {}
+              f:name: {}
+              f:readinessProbe:
+                .: {}
+                f:failureThreshold: {}
+                f:periodSeconds: {}
+                f:successThreshold: {}
+                f:tcpSocket:
+                  .: {}
+                  f:port: {}
+                f:timeoutSeconds: {}
+              f:resources: {}
+              f:terminationMessagePath: {}
+              f:terminationMessagePolicy: {}
+          f:dnsPolicy: {}
+          f:enableServiceLinks: {}
+          f:hostname: {}
+          f:restartPolicy: {}
+          f:schedulerName: {}
+          f:securityContext: {}
+          f:subdomain: {}
+          f:terminationGracePeriodSeconds: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T05:41:16Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:conditions:
+            k:{"type":"ContainersReady"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Initialized"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Ready"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+          f:containerStatuses: {}
+          f:phase: {}
+          f:startTime: {}
+      manager: upgrade.test
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:17Z"
+    name: db-2
+    namespace: dev
+    ownerReferences:
+    - apiVersion: apps/v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: StatefulSet
+      name: db
+      uid: 21b7d259-3c04-445e-9af8-cb06be652edd
+    resourceVersion: "503"
+    uid: 281721fe-9b58-432a-b79b-da950786d840
+  spec:
+    automountServiceAccountToken: false
+    containers:
+    - image: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      imagePullPolicy: IfNotPresent
+      name: app
+      readinessProbe:
+        failureThreshold: 3
+        periodSeconds: 1
+        successThreshold: 1
+        tcpSocket:
+          port: 8080
+        timeoutSeconds: 10
+      resources: {}
+      terminationMessagePath: /dev/termination-log
+      terminationMessagePolicy: File
+    dnsPolicy: ClusterFirst
+    enableServiceLinks: true
+    hostname: db-2
+    nodeName: simulated-0
+    preemptionPolicy: PreemptLowerPriority
+    priority: 0
+    restartPolicy: Always
+    schedulerName: default-scheduler
+    securityContext: {}
+    serviceAccount: default
+    serviceAccountName: default
+    subdomain: db
+    terminationGracePeriodSeconds: 1
+    tolerations:
+    - effect: NoExecute
+      key: node.kubernetes.io/not-ready
+      operator: Exists
+      tolerationSeconds: 300
+    - effect: NoExecute
+      key: node.kubernetes.io/unreachable
+      operator: Exists
+      tolerationSeconds: 300
+  status:
+    conditions:
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:16Z"
+      status: "True"
+      type: PodScheduled
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:17Z"
+      status: "True"
+      type: Initialized
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:17Z"
+      status: "True"
+      type: ContainersReady
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:17Z"
+      status: "True"
+      type: Ready
+    containerStatuses:
+    - image: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      imageID: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      lastState: {}
+      name: app
+      ready: true
+      restartCount: 0
+      started: true
+      state:
+        running:
+          startedAt: "2026-12-29T05:41:17Z"
+    phase: Running
+    qosClass: BestEffort
+    startTime: "2026-12-29T05:41:17Z"
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    creationTimestamp: "2026-12-29T05:41:07Z"
+    generateName: held-c95bc5df4-
+    generation: 1
+    labels:
+      app: held
+      pod-template-hash: c95bc5df4
+    managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:generateName: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:pod-template-hash: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"fae2b6ed-7e4b-4668-a67a-67219082b157"}: {}
+        f:spec:
+          f:automountServiceAccountToken: {}
+          f:containers:
+            k:{"name":"app"}:
+              .: {}
+              f:image: {}
+              f:imagePullPolicy: {}
+              f:name: {}
+              f:readinessProbe:
+                .: {}
+                f:failureThreshold: {}
+                f:periodSeconds: {}
+                f:successThreshold: {}
+                f:tcpSocket:
+                  .: {}
+                  f:port: {}
+                f:timeoutSeconds: {}
+              f:resources: {}
+              f:terminationMessagePath: {}
+              f:terminationMessagePolicy: {}
+          f:dnsPolicy: {}
+          f:enableServiceLinks: {}
+          f:restartPolicy: {}
+          f:schedulerName: {}
+          f:securityContext: {}
+          f:terminationGracePeriodSeconds: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T05:41:07Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:conditions:
+            k:{"type":"ContainersReady"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Initialized"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Ready"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+          f:containerStatuses: {}
+          f:phase: {}
+          f:startTime: {}
+      manager: upgrade.test
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:07Z"
+    name: held-c95bc5df4-hzbqw
+    namespace: dev
+    ownerReferences:
+    - apiVersion: apps/v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: ReplicaSet
+      name: held-c95bc5df4
+      uid: fae2b6ed-7e4b-4668-a67a-67219082b157
+    resourceVersion: "297"
+    uid: e6eff257-957a-498d-8ae1-8fb489aa68cf
+  spec:
+    automountServiceAccountToken: false
+    containers:
+    - image: registry.invalid/team/app:held@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+      imagePullPolicy: IfNotPresent
+      name: app
+      readinessProbe:
+        failureThreshold: 3
+        periodSeconds: 1
+        successThreshold: 1
+        tcpSocket:
+          port: 8080
+        timeoutSeconds: 10
+      resources: {}
+      terminationMessagePath: /dev/termination-log
+      terminationMessagePolicy: File
+    dnsPolicy: ClusterFirst
+    enableServiceLinks: true
+    nodeName: simulated-0
+    preemptionPolicy: PreemptLowerPriority
+    priority: 0
+    restartPolicy: Always
+    schedulerName: default-scheduler
+    securityContext: {}
+    serviceAccount: default
+    serviceAccountName: default
+    terminationGracePeriodSeconds: 1
+    tolerations:
+    - effect: NoExecute
+      key: node.kubernetes.io/not-ready
+      operator: Exists
+      tolerationSeconds: 300
+    - effect: NoExecute
+      key: node.kubernetes.io/unreachable
+      operator: Exists
+      tolerationSeconds: 300
+  status:
+    conditions:
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:07Z"
+      status: "True"
+      type: PodScheduled
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:07Z"
+      status: "True"
+      type: Initialized
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:07Z"
+      status: "True"
+      type: ContainersReady
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:07Z"
+      status: "True"
+      type: Ready
+    containerStatuses:
+    - image: registry.invalid/team/app:held@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+      imageID: registry.invalid/team/app:held@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+      lastState: {}
+      name: app
+      ready: true
+      restartCount: 0
+      started: true
+      state:
+        running:
+          startedAt: "2026-12-29T05:41:07Z"
+    phase: Running
+    qosClass: BestEffort
+    startTime: "2026-12-29T05:41:07Z"
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    creationTimestamp: "2026-12-29T05:41:12Z"
+    generateName: retained-6c6785f6c6-
+    generation: 1
+    labels:
+      app: retained
+      pod-template-hash: 6c6785f6c6
+    managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:generateName: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:pod-template-hash: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"e238b8af-895e-45e0-bf67-8bc3ea47ed9c"}: {}
+        f:spec:
+          f:automountServiceAccountToken: {}
+          f:containers:
+            k:{"name":"app"}:
+              .: {}
+              f:image: {}
+              f:imagePullPolicy: {}
+              f:name: {}
+              f:readinessProbe:
+                .: {}
+                f:failureThreshold: {}
+                f:periodSeconds: {}
+                f:successThreshold: {}
+                f:tcpSocket:
+                  .: {}
+                  f:port: {}
+                f:timeoutSeconds: {}
+              f:resources: {}
+              f:terminationMessagePath: {}
+              f:terminationMessagePolicy: {}
+          f:dnsPolicy: {}
+          f:enableServiceLinks: {}
+          f:restartPolicy: {}
+          f:schedulerName: {}
+          f:securityContext: {}
+          f:terminationGracePeriodSeconds: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T05:41:12Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:conditions:
+            k:{"type":"ContainersReady"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Initialized"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Ready"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+          f:containerStatuses: {}
+          f:phase: {}
+          f:startTime: {}
+      manager: upgrade.test
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:12Z"
+    name: retained-6c6785f6c6-djszh
+    namespace: dev
+    ownerReferences:
+    - apiVersion: apps/v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: ReplicaSet
+      name: retained-6c6785f6c6
+      uid: e238b8af-895e-45e0-bf67-8bc3ea47ed9c
+    resourceVersion: "399"
+    uid: 339b8f1a-b3cc-4afe-b570-3deaf94efd5f
+  spec:
+    automountServiceAccountToken: false
+    containers:
+    - image: registry.invalid/team/app:retained@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      imagePullPolicy: IfNotPresent
+      name: app
+      readinessProbe:
+        failureThreshold: 3
+        periodSeconds: 1
+        successThreshold: 1
+        tcpSocket:
+          port: 8080
+        timeoutSeconds: 10
+      resources: {}
+      terminationMessagePath: /dev/termination-log
+      terminationMessagePolicy: File
+    dnsPolicy: ClusterFirst
+    enableServiceLinks: true
+    nodeName: simulated-0
+    preemptionPolicy: PreemptLowerPriority
+    priority: 0
+    restartPolicy: Always
+    schedulerName: default-scheduler
+    securityContext: {}
+    serviceAccount: default
+    serviceAccountName: default
+    terminationGracePeriodSeconds: 1
+    tolerations:
+    - effect: NoExecute
+      key: node.kubernetes.io/not-ready
+      operator: Exists
+      tolerationSeconds: 300
+    - effect: NoExecute
+      key: node.kubernetes.io/unreachable
+      operator: Exists
+      tolerationSeconds: 300
+  status:
+    conditions:
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:12Z"
+      status: "True"
+      type: PodScheduled
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:12Z"
+      status: "True"
+      type: Initialized
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:12Z"
+      status: "True"
+      type: ContainersReady
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:12Z"
+      status: "True"
+      type: Ready
+    containerStatuses:
+    - image: registry.invalid/team/app:retained@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      imageID: registry.invalid/team/app:retained@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      lastState: {}
+      name: app
+      ready: true
+      restartCount: 0
+      started: true
+      state:
+        running:
+          startedAt: "2026-12-29T05:41:12Z"
+    phase: Running
+    qosClass: BestEffort
+    startTime: "2026-12-29T05:41:12Z"
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    creationTimestamp: "2026-12-29T05:41:05Z"
+    generateName: rolling-
+    generation: 1
+    labels:
+      app: rolling
+      apps.kubernetes.io/pod-index: "0"
+      controller-revision-hash: rolling-57d65c7c7c
+      statefulset.kubernetes.io/pod-name: rolling-0
+    managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:generateName: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:apps.kubernetes.io/pod-index: {}
+            f:controller-revision-hash: {}
+            f:statefulset.kubernetes.io/pod-name: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"0360f6f4-6d01-4dec-9651-3142104d6634"}: {}
+        f:spec:
+          f:automountServiceAccountToken: {}
+          f:containers:
+            k:{"name":"app"}:
+              .: {}
+              f:image: {}
+              f:imagePullPolicy: {}
+              f:name: {}
+              f:readinessProbe:
+                .: {}
+                f:failureThreshold: {}
+                f:periodSeconds: {}
+                f:successThreshold: {}
+                f:tcpSocket:
+                  .: {}
+                  f:port: {}
+                f:timeoutSeconds: {}
+              f:resources: {}
+              f:terminationMessagePath: {}
+              f:terminationMessagePolicy: {}
+          f:dnsPolicy: {}
+          f:enableServiceLinks: {}
+          f:hostname: {}
+          f:restartPolicy: {}
+          f:schedulerName: {}
+          f:securityContext: {}
+          f:subdomain: {}
+          f:terminationGracePeriodSeconds: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T05:41:05Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:conditions:
+            k:{"type":"ContainersReady"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Initialized"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Ready"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+          f:containerStatuses: {}
+          f:phase: {}
+          f:startTime: {}
+      manager: upgrade.test
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:05Z"
     name: rolling-0
     namespace: dev
     ownerReferences:
@@ -4149,13 +5573,13 @@ items:
       controller: true
       kind: StatefulSet
       name: rolling
-      uid: e73b669b-8554-43c2-aa65-85b4286d1475
-    resourceVersion: "231"
-    uid: 46e0a58c-8751-4862-b4cb-e80d306c15b5
+      uid: 0360f6f4-6d01-4dec-9651-3142104d6634
+    resourceVersion: "228"
+    uid: 57b1859f-592c-4e1b-8bb6-a1ab028e6728
   spec:
     automountServiceAccountToken: false
     containers:
-    - image: registry.invalid/team/app:rolling@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - image: registry.invalid/team/app:rolling@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       imagePullPolicy: IfNotPresent
       name: app
       readinessProbe:
@@ -4193,24 +5617,24 @@ items:
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:45Z"
+      lastTransitionTime: "2026-12-29T05:41:05Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:45Z"
+      lastTransitionTime: "2026-12-29T05:41:05Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:45Z"
+      lastTransitionTime: "2026-12-29T05:41:05Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:45Z"
+      lastTransitionTime: "2026-12-29T05:41:05Z"
       status: "True"
       type: Ready
     containerStatuses:
-    - image: registry.invalid/team/app:rolling@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
-      imageID: registry.invalid/team/app:rolling@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - image: registry.invalid/team/app:rolling@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+      imageID: registry.invalid/team/app:rolling@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       lastState: {}
       name: app
       ready: true
@@ -4218,20 +5642,20 @@ items:
       started: true
       state:
         running:
-          startedAt: "2026-12-29T04:53:45Z"
+          startedAt: "2026-12-29T05:41:05Z"
     phase: Running
     qosClass: BestEffort
-    startTime: "2026-12-29T04:53:45Z"
+    startTime: "2026-12-29T05:41:05Z"
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T04:53:45Z"
+    creationTimestamp: "2026-12-29T05:41:05Z"
     generateName: rolling-
     generation: 1
     labels:
       app: rolling
       apps.kubernetes.io/pod-index: "1"
-      controller-revision-hash: rolling-778f6b4556
+      controller-revision-hash: rolling-57d65c7c7c
       statefulset.kubernetes.io/pod-name: rolling-1
     managedFields:
     - apiVersion: v1
@@ -4247,7 +5671,7 @@ items:
             f:statefulset.kubernetes.io/pod-name: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"e73b669b-8554-43c2-aa65-85b4286d1475"}: {}
+            k:{"uid":"0360f6f4-6d01-4dec-9651-3142104d6634"}: {}
         f:spec:
           f:automountServiceAccountToken: {}
           f:containers:
@@ -4278,7 +5702,7 @@ items:
           f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:45Z"
+      time: "2026-12-29T05:41:05Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -4308,7 +5732,7 @@ items:
       manager: upgrade.test
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:45Z"
+      time: "2026-12-29T05:41:05Z"
     name: rolling-1
     namespace: dev
     ownerReferences:
@@ -4317,13 +5741,13 @@ items:
       controller: true
       kind: StatefulSet
       name: rolling
-      uid: e73b669b-8554-43c2-aa65-85b4286d1475
-    resourceVersion: "236"
-    uid: 046a554b-7a1d-4830-9996-88b033d3f824
+      uid: 0360f6f4-6d01-4dec-9651-3142104d6634
+    resourceVersion: "234"
+    uid: e6e067d8-4822-47d0-b7fc-a76e09cd0dc7
   spec:
     automountServiceAccountToken: false
     containers:
-    - image: registry.invalid/team/app:rolling@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - image: registry.invalid/team/app:rolling@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       imagePullPolicy: IfNotPresent
       name: app
       readinessProbe:
@@ -4361,24 +5785,24 @@ items:
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:45Z"
+      lastTransitionTime: "2026-12-29T05:41:05Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:45Z"
+      lastTransitionTime: "2026-12-29T05:41:05Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:45Z"
+      lastTransitionTime: "2026-12-29T05:41:05Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:45Z"
+      lastTransitionTime: "2026-12-29T05:41:05Z"
       status: "True"
       type: Ready
     containerStatuses:
-    - image: registry.invalid/team/app:rolling@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
-      imageID: registry.invalid/team/app:rolling@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - image: registry.invalid/team/app:rolling@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+      imageID: registry.invalid/team/app:rolling@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       lastState: {}
       name: app
       ready: true
@@ -4386,20 +5810,20 @@ items:
       started: true
       state:
         running:
-          startedAt: "2026-12-29T04:53:45Z"
+          startedAt: "2026-12-29T05:41:05Z"
     phase: Running
     qosClass: BestEffort
-    startTime: "2026-12-29T04:53:45Z"
+    startTime: "2026-12-29T05:41:05Z"
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T04:53:50Z"
+    creationTimestamp: "2026-12-29T05:41:17Z"
     generateName: rolling-
     generation: 1
     labels:
       app: rolling
       apps.kubernetes.io/pod-index: "2"
-      controller-revision-hash: rolling-7796944ff4
+      controller-revision-hash: rolling-b5b6c8dd5
       statefulset.kubernetes.io/pod-name: rolling-2
     managedFields:
     - apiVersion: v1
@@ -4415,7 +5839,7 @@ items:
             f:statefulset.kubernetes.io/pod-name: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"e73b669b-8554-43c2-aa65-85b4286d1475"}: {}
+            k:{"uid":"0360f6f4-6d01-4dec-9651-3142104d6634"}: {}
         f:spec:
           f:automountServiceAccountToken: {}
           f:containers:
@@ -4446,7 +5870,7 @@ items:
           f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:50Z"
+      time: "2026-12-29T05:41:17Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -4476,7 +5900,7 @@ items:
       manager: upgrade.test
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:50Z"
+      time: "2026-12-29T05:41:17Z"
     name: rolling-2
     namespace: dev
     ownerReferences:
@@ -4485,13 +5909,13 @@ items:
       controller: true
       kind: StatefulSet
       name: rolling
-      uid: e73b669b-8554-43c2-aa65-85b4286d1475
-    resourceVersion: "424"
-    uid: 84cea6c2-b49a-4cb7-8c1e-158efcfe16bd
+      uid: 0360f6f4-6d01-4dec-9651-3142104d6634
+    resourceVersion: "509"
+    uid: d6e2b599-053a-42a9-8871-ac2a2955b256
   spec:
     automountServiceAccountToken: false
     containers:
-    - image: registry.invalid/team/app:rolling@sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+    - image: registry.invalid/team/app:rolling@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       imagePullPolicy: IfNotPresent
       name: app
       readinessProbe:
@@ -4529,24 +5953,24 @@ items:
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:50Z"
+      lastTransitionTime: "2026-12-29T05:41:17Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:50Z"
+      lastTransitionTime: "2026-12-29T05:41:17Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:50Z"
+      lastTransitionTime: "2026-12-29T05:41:17Z"
       status: "False"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:50Z"
+      lastTransitionTime: "2026-12-29T05:41:17Z"
       status: "False"
       type: Ready
     containerStatuses:
-    - image: registry.invalid/team/app:rolling@sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
-      imageID: registry.invalid/team/app:rolling@sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b
+    - image: registry.invalid/team/app:rolling@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      imageID: registry.invalid/team/app:rolling@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
       lastState: {}
       name: app
       ready: false
@@ -4554,19 +5978,19 @@ items:
       started: true
       state:
         running:
-          startedAt: "2026-12-29T04:53:50Z"
+          startedAt: "2026-12-29T05:41:17Z"
     phase: Running
     qosClass: BestEffort
-    startTime: "2026-12-29T04:53:50Z"
+    startTime: "2026-12-29T05:41:17Z"
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T04:53:51Z"
-    generateName: undone-7f5fbdccc-
+    creationTimestamp: "2026-12-29T05:41:19Z"
+    generateName: undone-697994d8f8-
     generation: 1
     labels:
       app: undone
-      pod-template-hash: 7f5fbdccc
+      pod-template-hash: 697994d8f8
     managedFields:
     - apiVersion: v1
       fieldsType: FieldsV1
@@ -4579,7 +6003,7 @@ items:
             f:pod-template-hash: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"4cbcc3d2-c702-4065-a37e-6442bdd85ae4"}: {}
+            k:{"uid":"baf87b45-b2bd-4285-9692-55b8882b5d14"}: {}
         f:spec:
           f:automountServiceAccountToken: {}
           f:containers:
@@ -4608,7 +6032,7 @@ items:
           f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T04:53:51Z"
+      time: "2026-12-29T05:41:19Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -4638,22 +6062,22 @@ items:
       manager: upgrade.test
       operation: Update
       subresource: status
-      time: "2026-12-29T04:53:51Z"
-    name: undone-7f5fbdccc-cmngl
+      time: "2026-12-29T05:41:19Z"
+    name: undone-697994d8f8-xh9k8
     namespace: dev
     ownerReferences:
     - apiVersion: apps/v1
       blockOwnerDeletion: true
       controller: true
       kind: ReplicaSet
-      name: undone-7f5fbdccc
-      uid: 4cbcc3d2-c702-4065-a37e-6442bdd85ae4
-    resourceVersion: "439"
-    uid: 4f9d665b-b6c5-4263-92fb-6a4720d3d1f1
+      name: undone-697994d8f8
+      uid: baf87b45-b2bd-4285-9692-55b8882b5d14
+    resourceVersion: "562"
+    uid: b6ab85cc-e404-4fb5-ac1a-0631045d720f
   spec:
     automountServiceAccountToken: false
     containers:
-    - image: registry.invalid/team/app:undone@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - image: registry.invalid/team/app:undone@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       imagePullPolicy: IfNotPresent
       name: app
       readinessProbe:
@@ -4689,24 +6113,24 @@ items:
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:51Z"
+      lastTransitionTime: "2026-12-29T05:41:19Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:51Z"
+      lastTransitionTime: "2026-12-29T05:41:19Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:51Z"
+      lastTransitionTime: "2026-12-29T05:41:19Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T04:53:51Z"
+      lastTransitionTime: "2026-12-29T05:41:19Z"
       status: "True"
       type: Ready
     containerStatuses:
-    - image: registry.invalid/team/app:undone@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
-      imageID: registry.invalid/team/app:undone@sha256:79875e8a58b61f8781837eefefca2f236f471147c80ad824b4a60ebe2ca0d1e8
+    - image: registry.invalid/team/app:undone@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
+      imageID: registry.invalid/team/app:undone@sha256:b1c08b8a118b752818280eaa4048d3a2e38a176a0dc2b020ba8bc68585c1ab1f
       lastState: {}
       name: app
       ready: true
@@ -4714,35 +6138,212 @@ items:
       started: true
       state:
         running:
-          startedAt: "2026-12-29T04:53:51Z"
+          startedAt: "2026-12-29T05:41:19Z"
     phase: Running
     qosClass: BestEffort
-    startTime: "2026-12-29T04:53:51Z"
+    startTime: "2026-12-29T05:41:19Z"
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    creationTimestamp: "2026-12-29T05:41:13Z"
+    generateName: web-5f4b6bc8d7-
+    generation: 1
+    labels:
+      app: web
+      pod-template-hash: 5f4b6bc8d7
+    managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:generateName: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:pod-template-hash: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"93ac03e9-cf1f-4f6e-ab6e-40776b50b430"}: {}
+        f:spec:
+          f:automountServiceAccountToken: {}
+          f:containers:
+            k:{"name":"app"}:
+              .: {}
+              f:image: {}
+              f:imagePullPolicy: {}
+              f:name: {}
+              f:readinessProbe:
+                .: {}
+                f:failureThreshold: {}
+                f:periodSeconds: {}
+                f:successThreshold: {}
+                f:tcpSocket:
+                  .: {}
+                  f:port: {}
+                f:timeoutSeconds: {}
+              f:resources: {}
+              f:terminationMessagePath: {}
+              f:terminationMessagePolicy: {}
+          f:dnsPolicy: {}
+          f:enableServiceLinks: {}
+          f:restartPolicy: {}
+          f:schedulerName: {}
+          f:securityContext: {}
+          f:terminationGracePeriodSeconds: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T05:41:13Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:conditions:
+            k:{"type":"ContainersReady"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Initialized"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Ready"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+          f:containerStatuses: {}
+          f:phase: {}
+          f:startTime: {}
+      manager: upgrade.test
+      operation: Update
+      subresource: status
+      time: "2026-12-29T05:41:13Z"
+    name: web-5f4b6bc8d7-ln7hh
+    namespace: dev
+    ownerReferences:
+    - apiVersion: apps/v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: ReplicaSet
+      name: web-5f4b6bc8d7
+      uid: 93ac03e9-cf1f-4f6e-ab6e-40776b50b430
+    resourceVersion: "431"
+    uid: 68ad12de-1b52-4add-bf60-a9c5cc9a5b41
+  spec:
+    automountServiceAccountToken: false
+    containers:
+    - image: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      imagePullPolicy: IfNotPresent
+      name: app
+      readinessProbe:
+        failureThreshold: 3
+        periodSeconds: 1
+        successThreshold: 1
+        tcpSocket:
+          port: 8080
+        timeoutSeconds: 10
+      resources: {}
+      terminationMessagePath: /dev/termination-log
+      terminationMessagePolicy: File
+    dnsPolicy: ClusterFirst
+    enableServiceLinks: true
+    nodeName: simulated-0
+    preemptionPolicy: PreemptLowerPriority
+    priority: 0
+    restartPolicy: Always
+    schedulerName: default-scheduler
+    securityContext: {}
+    serviceAccount: default
+    serviceAccountName: default
+    terminationGracePeriodSeconds: 1
+    tolerations:
+    - effect: NoExecute
+      key: node.kubernetes.io/not-ready
+      operator: Exists
+      tolerationSeconds: 300
+    - effect: NoExecute
+      key: node.kubernetes.io/unreachable
+      operator: Exists
+      tolerationSeconds: 300
+  status:
+    conditions:
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:13Z"
+      status: "True"
+      type: PodScheduled
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:13Z"
+      status: "True"
+      type: Initialized
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:13Z"
+      status: "True"
+      type: ContainersReady
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T05:41:13Z"
+      status: "True"
+      type: Ready
+    containerStatuses:
+    - image: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      imageID: registry.invalid/team/app:charted@sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad
+      lastState: {}
+      name: app
+      ready: true
+      restartCount: 0
+      started: true
+      state:
+        running:
+          startedAt: "2026-12-29T05:41:13Z"
+    phase: Running
+    qosClass: BestEffort
+    startTime: "2026-12-29T05:41:13Z"
+- apiVersion: v1
+  data:
+    release: SDRzSUFBQUFBQUFDLyt4VzczT3FPaHIrVjVqc1Y5c0dyQmI1dEVxUGlLZTFwMXBCV0hmdWhDUUNOUWtNQ1ZqdDlIL2ZDUjYxM1h2djdNL1oyUStYb1VNaDcvTzh2eDdmNUIwSXhDbHdnTXlLRW5SQUxqWUZjTjdCSnEraytvWFFraFY3U29BRExHajFyMHpyeWhxOHdKNXphenJRdmg1MExmdk9OTTErRERxQW9YOFJRS2pFVlY2cXZCREFBYjZRQ2pGbTRJS1hqQ29LT2tBcXBHb0pISEJtL2VnQW5LRks2UWc1VllnZ2hmVC9YM05vYUNXUHBPWTF2SWFnQTFDWkIrZVBqYVY1V0lHM3dCRTFZeDJnS0M4WlVsUUM1eTluc3ZQSG0xMVJiVm1CaUx6ZUk4NTA1SzFiUUx0UytaTnBsbkRDZkhkZVI2SEpIdHpoRmxtc2p0MWgvOGRpdEVYaERQcnVkQnZsZnVxekdZeFdjeGFMUUM2dEFQcjVNQ2RXa092bjNBdDJpVGZvSldGUUU5ZFBOeXY0L1dFQmxjdkhPeFRFREl0Wm1WaTNmZDhiNy9Ea3NTR3YzNzYzZnU2TGxIWmxPdlZVbWZEbkZwZUVBWXpDZVVhOGIzMDNINllKSDZ2NDVXVFh5NUp3MmRyNTdpaExlSzhoM2hpaWNGRGpRL0hkZDRlcDd3VzNVV2p1RW05WlI5WkFQWFNER3ZOQXRyR2YvTG05TUFyZnpIajFXSk93dDQvRHQ0eDR3ZGFmN0ZLOENocmlIWDNnN29oRkxlL29qdTVoaXNJb2pWZmZ6dkgrdWlhandlYTVTUDNKakdFUmw1RVZQT202UHVVYVA5eTJ1U3hPTmxPR3ZiY3lzc2FIcDN4NDBMbTJQZkVZOTkzbk91QmpTY0xnOENCR0dSYnprbmlzU2M3OHdTNzJ4akFPWmhEek1ZeEQwbnRLaTFUbmovbEFKaDZyWS9PblRWdTdUeHl2UmZvNGdlZWM0ckMzOVNmbTRPSS9xR1Aza2tmaUJhL0VHK3hQL0VrNGhwR1ZQVWJobENXVHg3NC9VUm1lRFBYejdxUWp6WGZFejFteUdyVzF2K0MvOXZmWXM3Y3M0b0hFaHlLbDFuaUg3LysrMzhmNGZIZDB3Rjd3ZXVMeTNSR01WMU9Gd2w3VzVyWWwreWljc2FVWDdGRTQyQzZ0NERXeGVsdk4rL2g4eG1Sa05XK1NjR0FtWXY0U3I2WVdDbWZzT1p5OUp0MmdKdU41ZzZ5Z2ZzcEhQQXJmRHZFRnA3bGdGTEk2WGswUGx4ajBIenpyTkZxTmR1ZThqcmd5Q2NmaXJPRlAya09obWNYV010MjRvemNTRHVCWkcrNEZqM21ReGJxZnE5bGhPWmsyRVYvMnYvSVBkWjFmOFhqV1JKWmlwSzNkcU1IaXVlL2ZwN3VuKzlIZzEvWWpoamxyNHZHTVJkYWdqblVmNzc5OS8yTGpEbFBpTVJXSEE1Tjh0ZHU1UXQwOUxFYnM5SnNGSGNBTG92SjI5SHdkblYzYmdmM3JXOHUyN042dDFZdkJ4MTg3b0VHczF2UHFIZVFjcFJvRU9xQkVsY3FQODNTRG1LUWRVSXVLNmlHbUI3S2VlaEpubEtQVDNEdStYZnhDQ00ycjluNkIwR2x2UGFnM09kT3VqcGgvR0tYWjdadmRmdHpPNmtKczh2UnprQlZOYzZtcS9YVXVHc1J5Y3FNbzRqZW9MSjEycmxQeVo1a2hxOWQzRWhORE83R1JhZHJKWGMreVRkdXlJVVhvRnQ3YXBJc3MycldSZWRkSGtHQXJnUlpNa0ozZ3Z0MnplOWhFaWJuUjdqa1MrWVpLQlJ4d2RYVzFGbjh5RmtWZFllb1llcU80K2IwQnZ4YVg3Y0l4VUZuS204WmNpMjB1aUdQY3Qxc1JwMEt0eFdrSGN0YkNNUFN1NFJnN211Z1hKRVNoa082RWJCY05nNzRodmE5ZDQ0TGZuSnZpR0d1d0Jtc2hTNHBiTzBrWnhhcW9mb0k0VWpoN1FBbGwwakhlZFpXMGd3KzllQXIrWlBrNUZIMngzMFFaeHRtVnZoU3RlQzdhT0wwS1lmcURWbmxCRmhRWGdrakhNRTkycUZZRkwycWhGclJxY2t5SEdPdTNsMkpMaFdPMFVqdVo0a0lvbEF0YXliTVh3N2o2V1IxVWxwZVBodEdLUXRmZ2Y2WUtYZXlMLzRvaWtnc3E1WStxU0tqemVja3dGQzRYQmQ1UzVSanZaVkVweDdDaERUKytHcFcvVTdDZkZEbW5SYTB1eTNBdDF1Sy9Kc1dGUW9wdWFyYWd2NjFGOGg5S3NXMzE3Qk5WUlV1V1l5UWRvL3ZQaVpYOE8xb2xmMGoxLzBPcW4wL1NacWM5RnNzU1lkb2V5SnYyVkYyeS9TK2NxcXpRKzR1VUNIejhMUUFBLy8rbjBrVEdVQXdBQUE9PQ==
+  kind: Secret
+  metadata:
+    creationTimestamp: "2026-12-29T05:41:09Z"
+    labels:
+      modifiedAt: "1798522869"
+      name: shop
+      owner: helm
+      status: deployed
+      version: "1"
+    name: sh.helm.release.v1.shop.v1
+    namespace: dev
+    resourceVersion: "347"
+    uid: 7f860455-e6d1-461c-879c-3314e9be90cf
+  type: helm.sh/release.v1
 request:
   body: |-
     ### `registry.invalid/team/app:proposed`
 
     | | Now | Proposed |
     |---|---|---|
-    | Digest | `79875e8a58b6` | `1d70c7c59ec2` |
+    | Digest | `b1c08b8a118b` | `08952407efb6` |
     | Platforms | `linux/amd64` | `linux/amd64` |
-    | Size | 130 B | 131 B (+1 B) |
+    | Size | 131 B | 132 B (+1 B) |
 
     - **Gates passed:** none are set
     - **Files:** `proposed.yaml`
     - **Track:** `dev/proposed`
-    - **Full digest:** `sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b`
+    - **Full digest:** `sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad`
 
 
     #### Your choices
 
     - **Merge** to put this on `main`.
     - **Approve** to freeze it. Until then a newer digest updates this request; afterwards it waits for the next one.
-    - **Close** to reject `1d70c7c59ec2`. It is not proposed again, nor is anything older; the next new digest opens a new request. Reopen to take that back.
+    - **Close** to reject `08952407efb6`. It is not proposed again, nor is anything older; the next new digest opens a new request. Reopen to take that back.
 
     <!-- imagetrack
-    Imagetrack-Commit: a47cef3d2755fc1a1e318e71bc451c535a3435fb
-    Imagetrack-Proposes: proposed registry.invalid/team/app:proposed proposed sha256:1d70c7c59ec2b17a33618e678ddd41ced2c25b02df8b4d3e3b251fdbbabab33b update
+    Imagetrack-Commit: f0cf70701b3777d48f7a3ee9302b8128b27e5fbc
+    Imagetrack-Proposes: proposed registry.invalid/team/app:proposed proposed sha256:08952407efb69819def46673672977e1f87b4120c2420f018e0e3b55891a52ad update
     -->
   branch: imagetrack/dev/proposed-87c970d6
-  title: Pin app:proposed to 1d70c7c59ec2 in dev
+  title: Pin app:proposed to 08952407efb6 in dev
