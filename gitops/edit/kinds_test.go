@@ -53,8 +53,9 @@ var keyForms = []form{
 		"c: {workerImage: APP, workerTag: dev«@NEW», initImage: APP, initImageTag: dev«@NEW», image: other, imageTag: dev}\n" +
 		"d: {repository: APP, imageTag: dev«@NEW», gitTag: dev}\n"},
 	{name: "snake and kebab case", text: "image_ref: APP:dev«@NEW»\nbase-image: APP:dev«@NEW»\npilgrimage: APP:dev\n"},
-	{name: "CI jobs", text: "jobs:\n  a: {runs-on: x, container: APP:dev«@NEW»}\n  b: {container: APP:dev}\n" +
-		"default: {services: [APP:dev«@NEW»]}\nc: {services: [APP:dev], port: 80}\nruns: {image: 'docker://APP:dev«@NEW»'}\n"},
+	{name: "CI jobs",
+		text: "jobs:\n  a: {runs-on: x, container: APP:dev«@NEW», services: {db: APP:dev«@NEW»}}\n  b: {container: APP:dev}\n" +
+			"default: {services: [APP:dev«@NEW»]}\nc: {services: [APP:dev], port: 80}\nruns: {image: 'docker://APP:dev«@NEW»'}\n"},
 	{name: "image volumes", text: "volumes:\n- image: {reference: APP«:latest@NEW»}\n- {name: b, image: {reference: APP:dev«@NEW»}}\n"},
 	{name: "image volume in a template", path: "templates/a.yaml", text: "{{ if .x }}\n- image:\n    reference: APP:dev«@NEW»\n"},
 	{name: "variable defaults", text: "- image: ${A-APP:dev«@NEW»}\n- image: '${A:=${B:-APP:dev«@OLD→@NEW»}}'\n" +
@@ -88,10 +89,11 @@ func TestMentionsPointToWhatIsNotEdited(t *testing.T) {
 	}{
 		"main.tf": {"# APP:dev\nimage = \"APP:dev\" // APP:dev\nb = \"APP:dev-2 ${r}/APP:dev APP:dev${s}\"\nc = \"APP:dev@OLD\"\n",
 			[]int{2, 4}},
-		"a.libsonnet": {"{\r\n  image: 'APP:dev',\r\n}", []int{2}},
-		"Makefile":    {"# imagetrack: ignore\nA = APP:dev\nB = APP:dev # imagetrack: ignore\nC = $${I:-APP:dev}\n", []int{4}},
-		"README.md":   {"APP:dev", nil},
-		"pod.yaml":    {"image: APP:dev\nargs: [--image=APP:dev]\nrun: |\n  echo [\n  pull docker://APP:dev\nb: APP:other\n", []int{2, 5}},
+		"a.libsonnet":  {"{\r\n  image: 'APP:dev',\r\n}", []int{2}},
+		"Makefile":     {"# imagetrack: ignore\nA = APP:dev\nB = APP:dev # imagetrack: ignore\nC = $${I:-APP:dev}\n", []int{4}},
+		"compose.yaml": {"image: ${REGISTRY:-registry.example.com}/team/app:dev\n", []int{1}},
+		"README.md":    {"APP:dev", nil},
+		"pod.yaml":     {"image: APP:dev\nargs: [--image=APP:dev]\nrun: |\n  echo [\n  pull docker://APP:dev\nb: APP:other\n", []int{2, 5}},
 		"quiet.yaml": {"kind: ImageTrack\nspec: {image: APP:dev}\n---\nbuild: .\nimage: APP:dev\n---\n" +
 			"images: [{name: APP:dev, newTag: v1}]\n" +
 			"---\npatch: |\n  a: 1\n  image: APP:dev\ntarget: {kind: ImageTrack}\n---\nimage: # imagetrack: ignore\n  APP:dev\n" +

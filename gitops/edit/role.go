@@ -37,6 +37,8 @@ const (
 	inOverrides
 	// inJobServices is the services of a CI job, or one of them.
 	inJobServices
+	// inNamedServices is the same as a mapping.
+	inNamedServices
 )
 
 type position struct {
@@ -104,13 +106,18 @@ func (s *surroundings) once(question string, answer func() bool) bool {
 	return s.known[question]
 }
 
-// isJob reports whether the mapping is a job of GitLab, GitHub or Azure, or their defaults.
+var jobKeys = strings.Fields("script before_script after_script extends stage stages image variables rules needs tags cache " +
+	"interruptible include runs-on steps")
+
+// isJob reports whether the mapping is a CI job, or the defaults for some.
 func (s *surroundings) isJob() bool {
 	return s.once("job", func() bool {
-		return s.has("script", "before_script", "extends", "stage", "stages", "image", "variables", "runs-on", "steps") ||
-			len(s.entries) == 1
+		return s.has(jobKeys...) || len(s.entries) == 1
 	})
 }
+
+// isHostedJob reports whether the mapping is a job of GitHub or Azure.
+func (s *surroundings) isHostedJob() bool { return s.has("runs-on", "steps", "pool") }
 
 func (s *surroundings) below(e entry) role {
 	isList := e.value.resolve().kind == sequenceNode
@@ -119,6 +126,8 @@ func (s *surroundings) below(e entry) role {
 		return inContainer
 	case e.name() == "services" && isList && s.isJob():
 		return inJobServices
+	case e.name() == "services" && s.once("runs", s.isHostedJob):
+		return inNamedServices
 	default:
 		return s.role.under(e.name())
 	}

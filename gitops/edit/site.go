@@ -155,6 +155,18 @@ func wholeSite(v *value, prefix string, rules wholeRules) *site {
 // variableDefault captures any name before a variable, its opening as in ${IMAGE:-, its default, and its closing.
 var variableDefault = regexp.MustCompile(`^([^${}]+:)?((?:\$\{\w+:?[-=])+)([^${}]+)(\}+)$`)
 
+// defaulted captures the default of any one variable.
+var defaulted = regexp.MustCompile(`\$\{\w+:?[-=]([^${}]*)\}`)
+
+// withDefaults returns the reference that a text with variables anywhere has while none is set.
+func withDefaults(text string) (image.Ref, bool) {
+	if len(text) > maxReference || !strings.Contains(text, "${") {
+		return image.Ref{}, false
+	}
+	ref, ok := parseRef(defaulted.ReplaceAllString(text, "$1"))
+	return ref, ok && ref.Tag != ""
+}
+
 // unwrap returns the reference that a text has while its variable is not set.
 func (s *site) unwrap(text string) string {
 	match := variableDefault.FindStringSubmatch(text)

@@ -39,7 +39,7 @@ func NewTree(files Files) *Tree {
 }
 
 // factHints are words of which a file that bears on Helm values has at least one.
-var factHints = []string{"tag", "Tag", "version:", "repository", "chart", "helm", "patches"}
+var factHints = []string{"tag", "Tag", "version:", "repository", "chart", "helm", "patches", "repoURL"}
 
 func factsOf(file string, data []byte) helmvalues.Facts {
 	text := plaintext.Decode(data)

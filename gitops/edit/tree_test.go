@@ -232,6 +232,13 @@ func TestADigestKeyIsNotFilledUnderAnotherTag(t *testing.T) {
 		"a JSON patch": {inRelease, repository{"prod/p.yaml": setsTag}, true},
 		"a patch in a kustomization": {inRelease,
 			repository{"kustomization.yaml": "patches:\n- target: {name: web}\n  patch: |\n    " + setsTag}, true},
+		"a patch of the chart's release": {inChart, repository{
+			"r.yaml": "{kind: HelmRelease, metadata: {name: web}, spec: {chart: {spec: {chart: c}}}}", "prod/p.yaml": setsTag,
+		}, true},
+		"a patch of the chart's Application": {inChart, repository{
+			"a.yaml": "{kind: Application, metadata: {name: a}, spec: {source: {repoURL: x, path: c}}}",
+			"p.yaml": "{kind: Application, metadata: {name: a}, spec: {source: {helm: {parameters: [{name: image.tag, value: v2}]}}}}",
+		}, true},
 		"a file beside common values": {inFile("web/values.yaml"), repository{"web/values-prod.yaml": prod}, true},
 		"a folder beside a base":      {inFile("web/base/web.yaml"), repository{"web/prod/web.yaml": prod}, true},
 		"a folder of the same name":   {inFile("apps/web/values.yaml"), repository{"envs/prod/web/values.yaml": prod}, true},

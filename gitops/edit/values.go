@@ -83,6 +83,12 @@ func (w *walker) enterValues(e entry, around *surroundings) *node {
 	case "patch", "patchesStrategicMerge":
 		around.once("patch", func() bool { return w.noteTarget(around) })
 		w.holder = holder{active: w.active, patch: true, opensBlock: true, object: around.target}
+	case "chart", "chartRef":
+		if strings.HasPrefix(w.object, "HelmRelease/") && len(w.keys) == 1 {
+			around.once("release", func() bool { return w.noteRelease(around) })
+		}
+	case "repoURL":
+		around.once("helm", func() bool { return w.noteApplication(around) })
 	case "path":
 		if n := len(w.keys); n == 2 && strings.HasPrefix(w.keys[0], "patches") {
 			around.once("patch", func() bool { return w.noteTarget(around) })
@@ -98,7 +104,7 @@ func (w *walker) enterValues(e entry, around *surroundings) *node {
 // noteApplication records the release in the source of an Argo CD Application.
 func (w *walker) noteApplication(source *surroundings) bool {
 	options := source.mapping("helm")
-	if !options.has("values", "valuesObject", "valueFiles", "parameters") {
+	if !options.has("values", "valuesObject", "valueFiles", "parameters") && !source.has("repoURL") {
 		return false
 	}
 	source.release = w.addRelease(cmp.Or(source.text("path"), source.text("chart")), options.texts("valueFiles"))
@@ -124,7 +130,7 @@ func (w *walker) noteRelease(r *surroundings) bool {
 }
 
 func (w *walker) addRelease(chart string, files []string) *helmvalues.Release {
-	release := &helmvalues.Release{ID: len(w.releases), Chart: strings.Clone(chart)}
+	release := &helmvalues.Release{ID: len(w.releases), Object: w.object, Chart: strings.Clone(chart)}
 	for _, file := range files {
 		release.Files = append(release.Files, strings.Clone(file))
 	}

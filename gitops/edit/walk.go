@@ -159,11 +159,11 @@ func (w *walker) scalar(e entry, around *surroundings) {
 	case "newName":
 		recognised = r == inImages && around.once("name alone", func() bool { return !around.has("newTag", "digest", "tagSuffix") })
 	case "container":
-		recognised = around.once("runs", func() bool { return around.has("runs-on", "steps", "pool") })
+		recognised = around.once("runs", around.isHostedJob)
 	case "value":
 		recognised = r == inEnvItem && around.once("variable", func() bool { return strings.Contains(around.text("name"), "IMAGE") })
 	default:
-		recognised = recognised || r == inEnv && strings.Contains(key, "IMAGE")
+		recognised = recognised || r == inNamedServices || r == inEnv && strings.Contains(key, "IMAGE")
 	}
 	if key == "description" || strings.HasPrefix(key, "argocd-image-updater.argoproj.io/") {
 		w.silence(e.value.resolve())
@@ -210,6 +210,8 @@ func (w *walker) whole(e entry, recognised bool, prefix string, bareIsLatest boo
 	if s := wholeSite(&target.value, prefix, wholeRules{bareIsLatest, m}); s != nil {
 		s.context = w.contextOfWhole(e, m)
 		w.draft(&draft{site: s, wholeNode: e.value})
+	} else if ref, ok := withDefaults(target.text); ok {
+		w.mentions = append(w.mentions, sighting{target.offset(), ref})
 	}
 }
 

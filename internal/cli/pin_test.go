@@ -121,6 +121,31 @@ func TestCheckAndDiffWriteNothing(t *testing.T) {
 	run(t, "pin", "--set", pinned, "--check").expect(t, 0, "No file changed")
 }
 
+func TestAMentionIsANoteAndChangesNoExitStatus(t *testing.T) {
+	t.Chdir(folder(t,
+		lab.Files{"a.yaml": "image: " + pinned + "\nargs: [--image=" + app + "]\n", "infra/main.tf": `image = "` + app + `"`}))
+	run(t, "pin", "--set", pinned, "--check").expect(t, 0, "note: a.yaml:2: "+app, "note: infra/main.tf:1: "+app, "No file changed")
+	if r := run(t, "pin", "--set", pinned, "--check", "-o", "json", "infra").expect(t, 0, `"mentions"`); strings.Contains(r.out,
+		"unmatched") {
+		t.Errorf("an image that is mentioned is unmatched: %s", r.out)
+	}
+}
+
+func TestPinLooksBeyondTheFilesThatItIsGiven(t *testing.T) {
+	files := lab.Files{
+		"chart/Chart.yaml": "name: app", "chart/envs/prod.yaml": "image: {tag: v1}",
+		"chart/values.yaml": "image: {repository: registry.example.com/team/app, tag: dev, digest: ''}",
+	}
+	dir := folder(t, files)
+	t.Chdir(filepath.Join(dir, "chart"))
+	run(t, "pin", "--set", pinned, "values.yaml").expect(t, 2, "values.yaml:1: envs/prod.yaml:1 sets the tag")
+
+	lab.Git(t, dir, "init")
+	lab.WriteFile(t, dir, "chart/envs/prod.yaml", nil)
+	lab.WriteFile(t, dir, "staging/values.yaml", []byte("image: {tag: v1}"))
+	run(t, "pin", "--set", pinned, "values.yaml").expect(t, 2, "values.yaml:1: staging/values.yaml:1 sets the tag")
+}
+
 func TestPinSkipsWhatIsNotTheCheckoutsOwn(t *testing.T) {
 	const text = "image: " + app + "\n"
 	files := lab.Files{

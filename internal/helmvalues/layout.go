@@ -23,15 +23,18 @@ type layout struct {
 	running map[groupName][]string
 	// folderNames has the name that some file of a folder gives a group.
 	folderNames map[groupName]string
-	// stacks are the releases that list a values file, and objects the charts that each KIND/NAME installs.
-	stacks  map[string][]*stack
-	objects map[string][]string
-	targets map[string][]string
+	// stacks are the releases that list a values file.
+	stacks   map[string][]*stack
+	installs []install
+	targets  map[string][]string
 	// layers are by their group, and by the shelves on which a base looks for them.
 	layers map[groupName][]*layer
 }
 
 type groupName struct{ group, name string }
+
+// install is a KIND/NAME that installs a chart of the repository.
+type install struct{ object, chart string }
 
 // stack is a release with its paths resolved.
 type stack struct {
@@ -79,7 +82,7 @@ func (l layer) shelves() []string {
 func (r *Repository) arrange() *layout {
 	l := &layout{
 		Repository: r, subcharts: map[string]map[string]string{}, named: map[string][]string{}, running: map[groupName][]string{},
-		folderNames: map[groupName]string{}, stacks: map[string][]*stack{}, objects: map[string][]string{},
+		folderNames: map[groupName]string{}, stacks: map[string][]*stack{},
 		targets: map[string][]string{}, layers: map[groupName][]*layer{},
 	}
 	l.arrangeCharts()
@@ -135,17 +138,16 @@ func (l *layout) arrangeFile(file string, facts Facts) {
 		for _, values := range s.files {
 			l.stacks[values] = append(l.stacks[values], s)
 		}
+		if s.chart != "" && release.Object != "" {
+			l.installs = append(l.installs, install{release.Object, s.chart})
+		}
 	}
 	for _, patch := range slices.Sorted(maps.Keys(facts.Targets)) {
 		l.targets[path.Join(folder, patch)] = append(l.targets[path.Join(folder, patch)], facts.Targets[patch])
 	}
 	for _, s := range facts.Settings {
 		switch {
-		case s.Release != nil:
-			if chart := l.chartOf(file, s.Release); chart != "" && !slices.Contains(l.objects[s.Object], chart) {
-				l.objects[s.Object] = append(l.objects[s.Object], chart)
-			}
-		case s.Name == "" || s.Object != "":
+		case s.Name == "" || s.Object != "" || s.Release != nil:
 		case path.Base(file) == valuesFile && l.isChart(folder):
 			key := groupName{s.Group, path.Base(s.Name)}
 			l.running[key] = append(l.running[key], folder)
@@ -230,14 +232,11 @@ func (l *layout) layersOf(file string, s Setting) []layer {
 }
 
 func (l *layout) chartsOf(file string, s Setting) (charts []string, loose bool) {
-	if s.Release != nil {
+	if s.Release != nil && (s.Release.Chart != "" || s.Object == "") {
 		return slices.DeleteFunc([]string{l.chartOf(file, s.Release)}, func(chart string) bool { return chart == "" }), false
 	}
 	if s.Object != "" {
-		for _, object := range l.objectsOf(file, s) {
-			charts = append(charts, l.objects[object]...)
-		}
-		return charts, false
+		return l.chartsPatchedBy(file, s), false
 	}
 	if l.budget.spend(stepCost * len(l.stacks[file])) {
 		for _, stack := range l.stacks[file] {
@@ -265,6 +264,20 @@ func (l *layout) chartsOf(file string, s Setting) (charts []string, loose bool) 
 		}
 	}
 	return charts, len(charts) == 0 && s.Name == ""
+}
+
+func (l *layout) chartsPatchedBy(file string, s Setting) (charts []string) {
+	for _, target := range l.objectsOf(file, s) {
+		if !l.budget.spend(stepCost * len(l.installs)) {
+			break
+		}
+		for _, i := range l.installs {
+			if aimsAt(target, i.object) {
+				charts = append(charts, i.chart)
+			}
+		}
+	}
+	return charts
 }
 
 // objectsOf returns the KIND/NAME of what a setting is in, or is a patch for.
@@ -311,7 +324,7 @@ func (l *layout) over(base layer) []*layer {
 			return !base.Parameter && o.Release != nil && base.Release != nil && o.Release.ID == base.Release.ID
 		})
 		search(patchShelf, func(o *layer) bool {
-			return !o.Parameter && slices.ContainsFunc(l.objectsOf(o.file, o.Setting), func(target string) bool {
+			return slices.ContainsFunc(l.objectsOf(o.file, o.Setting), func(target string) bool {
 				return aimsAt(target, base.Object)
 			})
 		})

@@ -67,7 +67,9 @@ type Setting struct {
 type Release struct {
 	// ID tells the releases of one file apart.
 	ID int
-	// Chart is a path or a name.
+	// Object is the KIND/NAME of the object that it is, if any.
+	Object string
+	// Chart is a path or a name. A patch leaves it out.
 	Chart string
 	// Files hold values, and a later one wins.
 	Files []string

@@ -77,7 +77,7 @@ func ForWorkloads(workloads []Workload) *Set {
 				owner.Name)
 			continue
 		}
-		for _, c := range slices.Concat(w.Pod.InitContainers, w.Pod.Containers) {
+		for _, c := range w.containers() {
 			ref, err := image.Parse(c.Image)
 			ref.Tag = ref.RuntimeTag()
 			if err != nil || ref.Tag == "" {

@@ -27,6 +27,8 @@ func TestEachImageOfANamespaceGetsOneTrack(t *testing.T) {
 	digest := "@sha256:" + strings.Repeat("a", 64)
 	owned := deployment("dev", "owned", "db:1")
 	owned.OwnerReferences = []metav1.OwnerReference{{Kind: "Cluster", Name: "db", Controller: new(true)}}
+	mounting := deployment("dev", "a")
+	mounting.Pod.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{Image: &corev1.ImageVolumeSource{Reference: "model:1"}}}}
 	for name, test := range map[string]struct {
 		workloads []scaffold.Workload
 		want      []string
@@ -45,7 +47,8 @@ func TestEachImageOfANamespaceGetsOneTrack(t *testing.T) {
 			[]string{"dev/app app:1 a", "prod/app app:1 a"}, ""},
 		"no tag": {[]scaffold.Workload{deployment("dev", "a", "app"+digest, "other:1")}, []string{"dev/other other:1 a"},
 			"no tag to follow"},
-		"another's": {[]scaffold.Workload{owned}, nil, "Cluster db controls it"},
+		"an image volume": {[]scaffold.Workload{mounting}, []string{"dev/model model:1 a"}, ""},
+		"another's":       {[]scaffold.Workload{owned}, nil, "Cluster db controls it"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			set := scaffold.ForWorkloads(test.workloads)

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/rollout"
 )
 
 // Workload is a Deployment, StatefulSet, DaemonSet or CronJob.
@@ -21,6 +22,18 @@ func (w *Workload) String() string {
 		return string(w.Kind) + " " + w.Name
 	}
 	return string(w.Kind) + " " + w.Namespace + "/" + w.Name
+}
+
+// containers has one for each image volume too.
+func (w *Workload) containers() []corev1.Container {
+	all := slices.Concat(w.Pod.InitContainers, w.Pod.Containers)
+	for _, v := range w.Pod.Volumes {
+		if v.Image != nil {
+			all = append(all,
+				corev1.Container{Name: rollout.VolumeName(v.Name), Image: v.Image.Reference, ImagePullPolicy: v.Image.PullPolicy})
+		}
+	}
+	return all
 }
 
 // applier names the tool that applies the workload again, and so would undo a patch.
