@@ -131,6 +131,7 @@ func (r *review) place(p Place) error {
 			return err
 		}
 		if advice.Problem != "" {
+			p.Line = cmp.Or(s.Line, p.Line)
 			r.left = append(r.left, leftAlone{Place: p, message: plaintext.Line(advice.Problem, maxReference)})
 			return nil
 		}

@@ -220,7 +220,10 @@ func TestADigestKeyIsNotFilledUnderAnotherTag(t *testing.T) {
 		"a file in the chart":       {inChart, repository{"c/envs/prod.yaml": prod}, true},
 		"a file with the name too":  {inChart, repository{"prod.yaml": "image: {repository: APP, tag: v2}"}, true},
 		"a file that nothing links": {inChart, repository{"envs/prod/values.yaml": prod}, true},
-		"another repository":        {inChart, repository{"c/prod.yaml": "image: {repository: team/fork}"}, true},
+		"one cluster's file for two charts": {inChart, repository{
+			"d/Chart.yaml": "name: d", "d/values.yaml": "image: {repository: other}", "clusters/eu/values.yaml": prod,
+		}, true},
+		"another repository": {inChart, repository{"c/prod.yaml": "image: {repository: team/fork}"}, true},
 		"a parent chart": {inChart, repository{"p/Chart.yaml": "dependencies: [{name: c}]", "p/values.yaml": "c:\n  " + prod},
 			true},
 		"an Application's values": {inChart, repository{"a.yaml": "source:\n  path: ./c\n  helm:\n    values: |\n      " + prod}, true},

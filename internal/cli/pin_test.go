@@ -109,6 +109,33 @@ func TestPinPassesTheCases(t *testing.T) {
 	}
 }
 
+// Charts and values files that have nothing to do with each other share a repository here.
+func TestTheCasesDoNotBearOnEachOther(t *testing.T) {
+	cases, _ := filepath.Glob(lab.Root("gitops/edit/testdata/pin-cases/*"))
+	in, want := lab.Files{}, lab.Files{}
+	for _, source := range cases {
+		for side, files := range map[string]lab.Files{"in": in, "want": want} {
+			for name, text := range filesIn(t, filepath.Join(source, side)) {
+				files[filepath.Base(source)+"/"+name] = text
+			}
+		}
+	}
+	dir := folder(t, in)
+	lab.Git(t, dir, "init")
+	for _, source := range cases {
+		about := filesIn(t, source)
+		args := []string{"pin", filepath.Join(dir, filepath.Base(source))}
+		for pin := range strings.FieldsSeq(about["set"]) {
+			args = append(args, "--set", pin)
+		}
+		run(t, args...).expect(t, min(len(about["warns"]), 1)*2)
+	}
+	if err := os.RemoveAll(filepath.Join(dir, ".git")); err != nil {
+		t.Fatal(err)
+	}
+	expectFiles(t, dir, want)
+}
+
 func TestCheckAndDiffWriteNothing(t *testing.T) {
 	before := lab.Files{"a b.yaml": "a: 1\r\nimage: " + app + "\r\n", "sub/Dockerfile": "FROM " + app}
 	t.Chdir(folder(t, before))

@@ -21,8 +21,10 @@ type layout struct {
 	named map[string][]string
 	// running finds the charts whose own values give a group a name, by its last segment.
 	running map[groupName][]string
-	// folderNames has the name that some file of a folder gives a group.
-	folderNames map[groupName]string
+	// defaults counts the charts whose own values name a group's image.
+	defaults map[string]int
+	// namers has, by group and folder, some other file there that names it.
+	namers map[groupName]naming
 	// stacks are the releases that list a values file.
 	stacks   map[string][]*stack
 	installs []install
@@ -32,6 +34,8 @@ type layout struct {
 }
 
 type groupName struct{ group, name string }
+
+type naming struct{ file, name string }
 
 // install is a KIND/NAME that installs a chart of the repository.
 type install struct{ object, chart string }
@@ -82,7 +86,7 @@ func (l layer) shelves() []string {
 func (r *Repository) arrange() *layout {
 	l := &layout{
 		Repository: r, subcharts: map[string]map[string]string{}, named: map[string][]string{}, running: map[groupName][]string{},
-		folderNames: map[groupName]string{}, stacks: map[string][]*stack{},
+		defaults: map[string]int{}, namers: map[groupName]naming{}, stacks: map[string][]*stack{},
 		targets: map[string][]string{}, layers: map[groupName][]*layer{},
 	}
 	l.arrangeCharts()
@@ -151,8 +155,9 @@ func (l *layout) arrangeFile(file string, facts Facts) {
 		case path.Base(file) == valuesFile && l.isChart(folder):
 			key := groupName{s.Group, path.Base(s.Name)}
 			l.running[key] = append(l.running[key], folder)
+			l.defaults[s.Group]++
 		default:
-			l.folderNames[groupName{s.Group, folder}] = s.Name
+			l.namers[groupName{s.Group, folder}] = naming{file, s.Name}
 		}
 	}
 }
@@ -251,19 +256,33 @@ func (l *layout) chartsOf(file string, s Setting) (charts []string, loose bool) 
 	if len(l.stacks[file]) > 0 {
 		return charts, false
 	}
-	// The file is given to Helm by a script, so only names can tell.
-	if name := cmp.Or(s.Name, l.folderNames[groupName{s.Group, path.Dir(file)}]); name != "" {
-		charts = slices.Clip(l.running[groupName{s.Group, path.Base(name)}])
-		if len(charts) > 0 || s.Name == "" {
-			return charts, false
-		}
+	return l.guessCharts(file, s)
+}
+
+// guessCharts goes by names, for a file that only a script gives to Helm.
+func (l *layout) guessCharts(file string, s Setting) (charts []string, loose bool) {
+	namer := naming{file, s.Name}
+	if s.Name == "" {
+		namer = cmp.Or(l.namers[groupName{s.Group, path.Dir(file)}], namer)
 	}
 	for part := range strings.SplitSeq(strings.TrimSuffix(file, path.Ext(file)), "/") {
 		for _, name := range []string{part, valuesAffix.ReplaceAllString(part, "")} {
 			charts = append(charts, l.named[name]...)
 		}
 	}
-	return charts, len(charts) == 0 && s.Name == ""
+	if len(charts) > 0 {
+		return charts, false
+	}
+	// Among several charts, only a file for an environment is taken to be for them all.
+	forEnvironment := overlay.NamesEnvironment(namer.file) || environmentsFolder.MatchString(namer.file)
+	plausible := func(candidates int) bool { return candidates <= 1 || forEnvironment }
+	if namer.name == "" {
+		return nil, plausible(l.defaults[s.Group])
+	}
+	if running := l.running[groupName{s.Group, path.Base(namer.name)}]; plausible(len(running)) {
+		return slices.Clip(running), false
+	}
+	return nil, false
 }
 
 func (l *layout) chartsPatchedBy(file string, s Setting) (charts []string) {
@@ -289,7 +308,8 @@ func (l *layout) objectsOf(file string, s Setting) []string {
 }
 
 var (
-	valuesAffix = regexp.MustCompile(`^values[-_.]|[-_.]values$`)
+	valuesAffix        = regexp.MustCompile(`^values[-_.]|[-_.]values$`)
+	environmentsFolder = regexp.MustCompile(`(^|/)(envs?|environments|overlays|overrides|clusters|stages)/`)
 	// commonFile and commonFolder match what by custom holds the values that others build on.
 	commonFile   = regexp.MustCompile(`(?i)(^|/)(values|(values[-_.])?(base|common|defaults?|global|shared)([-_.]values)?)\.ya?ml$`)
 	commonFolder = regexp.MustCompile(`(?i)(^|/)_?(base|common|defaults?|global|shared)$`)

@@ -46,6 +46,7 @@ func TestThePinCasesPassThroughTheOperatorsCommits(t *testing.T) {
 			want[path.Join(name, rest)] = respell.Replace(string(data))
 		case "warns":
 			for warned := range strings.FieldsSeq(string(data)) {
+				warned, _, _ = strings.Cut(warned, ":")
 				warns = append(warns, path.Join(name, warned))
 			}
 		case "set":

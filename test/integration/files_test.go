@@ -23,7 +23,7 @@ func TestTheOperatorSparesWhatAPinWouldHarmAndPointsToWhatItCannotEdit(t *testin
 	w.start(func(spec *v1alpha1.ImageTrackSpec) { spec.Git.Paths = []string{"*.*", "chart/values.yaml"} })
 	w.repo.WaitFor("chart/values.yaml", values(""))
 	said := diagnosis(t, w.ns, "app", 0, doctor.ProblemLeftAlone)
-	if err := lacksWords(said, "chart/values.yaml:4: prod/values.yaml:1 sets the tag and no digest", "main.tf:2"); err != nil {
+	if err := lacksWords(said, "chart/values.yaml:3: prod/values.yaml:1 sets the tag and no digest", "main.tf:2"); err != nil {
 		t.Error(err)
 	}
 
