@@ -35,10 +35,11 @@ func (r gitReconciler) Reconcile(ctx context.Context, repository string) (ctrl.R
 	return ctrl.Result{RequeueAfter: max(time.Until(next), time.Millisecond)}, nil
 }
 
-func setupGit(mgr ctrl.Manager, s *shared, cacheDir string) error {
+func setupGit(mgr ctrl.Manager, s *shared, tracks *trackReconciler, cacheDir string) error {
 	alarm := &alarm[string]{}
 	syncer := gitsync.New(gitsync.Options{
-		Tracks: s.tracks, Secrets: s.secrets, Metrics: s.metrics, Guard: s.guard, CacheDir: cacheDir, Wake: alarm.wake,
+		Tracks: s.tracks, Secrets: s.secrets, Metrics: s.metrics, Guard: s.guard, CacheDir: cacheDir,
+		Wake: alarm.wake, LookUp: tracks.lookUp, WakeTrack: tracks.wake,
 	})
 	logger := mgr.GetLogger().WithValues("controller", "git")
 	repositoryOf := func(_ context.Context, track *v1alpha1.ImageTrack) []string { return trackstore.GitRepositoryOf(track) }

@@ -71,7 +71,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	if err := trackstore.Index(ctx, mgr.GetFieldIndexer()); err != nil {
 		return fmt.Errorf("watching ImageTracks: %w: check that the CRD is installed", err)
 	}
-	return errors.Join(setupTracks(mgr, s, options.CloudAuth), setupGit(mgr, s, options.CacheDir), setupWorkloads(mgr, s))
+	tracks := newTrackReconciler(s, options.CloudAuth)
+	return errors.Join(setupTracks(mgr, tracks), setupGit(mgr, s, tracks, options.CacheDir), setupWorkloads(mgr, s))
 }
 
 // RequestPolls asks every track that follows a pushed tag to poll now. An empty

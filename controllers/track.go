@@ -10,6 +10,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/fault"
+	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/registry"
@@ -23,6 +24,7 @@ import (
 type trackReconciler struct {
 	*shared
 	resolver *resolve.Resolver
+	alarm    alarm[ctrl.Request]
 }
 
 func (r *trackReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -83,4 +85,13 @@ func (r *trackReconciler) standStill(ctx context.Context, track *v1alpha1.ImageT
 	}
 	_, err := r.tracks.Write(ctx, track, next)
 	return err
+}
+
+// lookUp serves the Git reconciler, which does not overwrite a digest that the tag has just moved to.
+func (r *trackReconciler) lookUp(ctx context.Context, t *v1alpha1.ImageTrack, rules policy.Rules, since time.Time) (image.Digest, bool) {
+	found, err := workload.Find(ctx, r.client, t, rules)
+	if err != nil {
+		return "", false
+	}
+	return r.resolver.LookUp(ctx, t, rules, found.Pods, since)
 }

@@ -35,15 +35,21 @@ const (
 
 type trackQueue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
-func setupTracks(mgr ctrl.Manager, s *shared, cloudAuth bool) error {
-	alarm := &alarm[ctrl.Request]{}
+func newTrackReconciler(s *shared, cloudAuth bool) *trackReconciler {
+	r := &trackReconciler{shared: s}
 	registries := registry.New(registry.Options{Guard: s.guard, CloudAuth: cloudAuth, Observe: s.metrics.Poll, MaxWait: registryMaxWait})
-	keeper := retention.New(registries, s.tracks, func(key client.ObjectKey) { alarm.wake(ctrl.Request{NamespacedName: key}) })
-	r := &trackReconciler{shared: s, resolver: &resolve.Resolver{Registry: registries, Secrets: s.secrets, Keeper: keeper}}
+	keeper := retention.New(registries, s.tracks, r.wake)
+	r.resolver = &resolve.Resolver{Registry: registries, Secrets: s.secrets, Keeper: keeper}
+	return r
+}
+
+func (r *trackReconciler) wake(key client.ObjectKey) { r.alarm.wake(ctrl.Request{NamespacedName: key}) }
+
+func setupTracks(mgr ctrl.Manager, r *trackReconciler) error {
 	b := ctrl.NewControllerManagedBy(mgr).Named("track").
 		WithOptions(controller.Options{MaxConcurrentReconciles: trackWorkers, RateLimiter: backoff[ctrl.Request]()}).
-		WatchesRawSource(alarm).
-		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.ImageTrack{}, trackEvents(s.tracks)))
+		WatchesRawSource(&r.alarm).
+		WatchesRawSource(source.Kind(mgr.GetCache(), &v1alpha1.ImageTrack{}, trackEvents(r.tracks)))
 	changed := builder.WithPredicates(
 		predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }},
 		predicate.Or(predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}))

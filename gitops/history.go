@@ -42,47 +42,74 @@ func unknownCommit(hash string) error {
 	return failure.New(ErrUnknownCommit, "the clone does not hold the commit %.40q", hash)
 }
 
+// MaxLog is how many commits back Since and Log look at most.
+const MaxLog = 4096
+
 // Since reports whether tip is ancestor or descends from it, and if so lists the
 // commits that came after ancestor, starting with tip; Diff then works between
-// the two. It fetches history as needed. An ancestor that is more than 4096
+// the two. It fetches history as needed. An ancestor that is more than MaxLog
 // commits back, or behind more history than a clone may hold, counts as none.
 func (r *Repository) Since(ctx context.Context, ancestor, tip string) (commits []CommitInfo, descends bool, err error) {
-	if !plumbing.IsHash(tip) {
-		return nil, false, r.failed(unknownCommit(tip))
-	}
-	if !plumbing.IsHash(ancestor) {
+	if plumbing.IsHash(tip) && !plumbing.IsHash(ancestor) {
 		return nil, false, nil
 	}
-	path, err := r.clone.trace(ctx, plumbing.NewHash(ancestor), plumbing.NewHash(tip))
-	if err != nil || !path.found {
-		return nil, false, r.failed(err)
+	log, err := r.Log(ctx, ancestor, tip, MaxLog)
+	if !log.Descends {
+		return nil, false, err
 	}
-	r.clone.touch(plumbing.NewHash(ancestor))
+	return log.Commits, true, nil
+}
+
+// Lineage is the commits that lead to a tip.
+type Lineage struct {
+	// Commits start with the tip.
+	Commits []CommitInfo
+	// Descends is true if they go back to the ancestor.
+	Descends bool
+	// Cut is true if there are older ones, beyond the depth or what a clone may hold.
+	Cut bool
+}
+
+// Log is Since that also lists the commits where it does not meet the ancestor,
+// which may be empty. It fetches no more history than depth commits.
+func (r *Repository) Log(ctx context.Context, ancestor, tip string, depth int) (Lineage, error) {
+	if !plumbing.IsHash(tip) {
+		return Lineage{}, r.failed(unknownCommit(tip))
+	}
+	path, err := r.clone.trace(ctx, plumbing.NewHash(ancestor), plumbing.NewHash(tip), depth)
+	if err != nil {
+		return Lineage{}, r.failed(err)
+	}
+	if path.found {
+		r.clone.touch(plumbing.NewHash(ancestor))
+	}
+	log := Lineage{Descends: path.found, Cut: path.open}
 	for _, hash := range path.commits {
 		info, err := r.ReadCommit(hash.String())
 		if err != nil {
-			return nil, false, err
+			return Lineage{}, err
 		}
-		commits = append(commits, info)
+		log.Commits = append(log.Commits, info)
 	}
-	return commits, true, nil
+	return log, nil
 }
 
 // trace walks from tip to ancestor, deepening the clone until the answer is certain.
-func (c *clone) trace(ctx context.Context, ancestor, tip plumbing.Hash) (lineage, error) {
+func (c *clone) trace(ctx context.Context, ancestor, tip plumbing.Hash, limit int) (lineage, error) {
 	const growth = 8
+	limit = min(limit, c.limits.depth)
 	for {
 		path, err := c.store.between(ancestor, tip)
 		if err != nil {
 			return lineage{}, err
 		}
-		if !path.open || c.deepened[tip] >= c.limits.depth {
+		if !path.open || c.deepened[tip] >= limit || len(path.commits) >= c.limits.depth {
 			if !c.store.has(tip, plumbing.CommitObject) {
 				return lineage{}, unknownCommit(tip.String())
 			}
 			return path, nil
 		}
-		depth := min(max(c.deepened[tip], 1)*growth, c.limits.depth)
+		depth := min(max(c.deepened[tip], 1)*growth, limit)
 		if err := c.deepen(ctx, tip, depth); errors.Is(err, ErrTooLarge) {
 			depth = c.limits.depth
 		} else if err != nil {

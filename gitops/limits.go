@@ -56,7 +56,7 @@ func defaultLimits() limits {
 		clones: 512, cacheBytes: 1024 * mib, cacheObjects: 1_000_000, idle: 24 * time.Hour,
 		cloneBytes: 512 * mib, cloneObjects: 500_000, memoryBytes: 32 * mib, objectBytes: 16 * mib,
 		slackBytes: 32 * mib, slackObjects: 30_000,
-		refsBytes: 32 * mib, packBytes: 512 * mib, depth: 4096,
+		refsBytes: 32 * mib, packBytes: 512 * mib, depth: MaxLog,
 		silence: 30 * time.Second, exchange: 5 * time.Minute,
 	}
 }

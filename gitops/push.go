@@ -29,12 +29,19 @@ type Update struct {
 // landed, even when the answer was lost; ErrMoved if someone else came first;
 // and ErrRefused, with the server's words, if the server said no.
 func (r *Repository) Push(ctx context.Context, u Update) error {
+	return r.PushIf(ctx, u, func() error { return nil })
+}
+
+// PushIf is Push with a last check, made once the server has answered and just
+// before the update is sent. If that fails, nothing is sent, and its error is returned.
+func (r *Repository) PushIf(ctx context.Context, u Update, check func() error) error {
 	c := r.clone
 	if err := c.checkUpdate(u); err != nil {
 		return r.failed(err)
 	}
 	from, to := plumbing.NewHash(u.Old), plumbing.NewHash(u.New)
 	sent := false
+	var objection error
 	err := c.remote.talk(ctx, receivePack, func(a advertisement, send sender) error {
 		switch a.branches[u.Branch] {
 		case to:
@@ -47,6 +54,9 @@ func (r *Repository) Push(ctx context.Context, u Update) error {
 		if err != nil {
 			return err
 		}
+		if objection = check(); objection != nil {
+			return nil
+		}
 		sent = true
 		answer, err := send(request)
 		if err != nil {
@@ -54,6 +64,9 @@ func (r *Repository) Push(ctx context.Context, u Update) error {
 		}
 		return c.readReport(a, answer, u.Branch)
 	})
+	if objection != nil {
+		return objection
+	}
 	if err != nil && sent {
 		err = c.settle(ctx, u, err)
 	}
@@ -153,7 +166,7 @@ func (c *clone) settle(ctx context.Context, u Update, pushErr error) error {
 	}
 	// Someone may already have built on our commit.
 	c.tips[u.Branch] = now
-	if path, err := c.trace(ctx, to, now); err == nil && path.found {
+	if path, err := c.trace(ctx, to, now, MaxLog); err == nil && path.found {
 		return nil
 	}
 	return moved(u.Branch)

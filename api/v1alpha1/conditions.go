@@ -88,6 +88,7 @@ const (
 	ReasonBranchNotFound        = "BranchNotFound"
 	ReasonPathNotFound          = "PathNotFound"
 	ReasonHostKeyUnknown        = "HostKeyUnknown"
+	ReasonHistoryOutOfSight     = "HistoryOutOfSight"
 	ReasonPushRefused           = "PushRefused"
 	ReasonGitUnavailable        = "GitUnavailable"
 	ReasonForgeUnavailable      = "ForgeUnavailable"

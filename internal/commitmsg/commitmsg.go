@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	trailerKey     = "Imagetrack-Pin: "
 	maxFilesListed = 20
 	maxLabel       = 64
 )
@@ -33,6 +32,8 @@ type Pin struct {
 	// Rollback is true for a return to an earlier pin.
 	Rollback bool
 	Files    []string
+	// Rejects are the delivered digests that the track has rejected since its last commit.
+	Rejects []Rejection
 }
 
 // Subject is the one-line summary of some pins.
@@ -53,7 +54,7 @@ func Subject(pins []Pin) string {
 }
 
 // Render writes the message for at least one pin, through a template if there is
-// one. It always ends in one trailer for each pin.
+// one. It always ends in the trailers of each pin.
 func Render(text string, pins []Pin) (string, error) {
 	pins = slices.Clone(pins)
 	var body, trailers strings.Builder
@@ -61,7 +62,7 @@ func Render(text string, pins []Pin) (string, error) {
 		pin := &pins[i]
 		pin.Version, pin.Revision, pin.Source = Inert(pin.Version), Inert(pin.Revision), inertSource(pin.Source)
 		describe(&body, pin)
-		fmt.Fprintf(&trailers, "%s%s %s:%s@%s\n", trailerKey, pin.Track, pin.Image, pin.Tag, pin.Digest)
+		writeTrailers(&trailers, pin)
 	}
 	message := Subject(pins) + "\n\n" + body.String()
 	if text != "" {
@@ -125,16 +126,4 @@ func inertSource(source string) string {
 		segments[i] = Inert(segments[i])
 	}
 	return strings.Trim(strings.Join(segments, "/"), "/")
-}
-
-// Pinned returns the digest that a message's trailers give for a track, if any.
-func Pinned(message, track string) image.Digest {
-	for line := range strings.Lines(message) {
-		if rest, ok := strings.CutPrefix(strings.TrimSpace(line), trailerKey+track+" "); ok {
-			if ref, err := image.Parse(rest); err == nil {
-				return ref.Digest
-			}
-		}
-	}
-	return ""
 }

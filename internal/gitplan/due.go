@@ -45,7 +45,7 @@ func Due(repository string, tracks []*v1alpha1.ImageTrack, last time.Time) (due 
 }
 
 // BacklogOf counts the work that some tracks have for their repository.
-func BacklogOf(tracks []*v1alpha1.ImageTrack) schedule.Backlog {
+func BacklogOf(tracks []*v1alpha1.ImageTrack, restless func(*v1alpha1.ImageTrack) bool) schedule.Backlog {
 	backlog := schedule.Backlog{Tracks: len(tracks)}
 	for _, track := range tracks {
 		if ledger.Requested(track) {
@@ -62,6 +62,9 @@ func BacklogOf(tracks []*v1alpha1.ImageTrack) schedule.Backlog {
 		case !ledger.Prepared(track, pin.Digest):
 		default:
 			backlog.Ready++
+			if restless(track) {
+				backlog.Restless++
+			}
 			backlog.Urgent = backlog.Urgent || ledger.IsReturn(track)
 		}
 	}

@@ -6,6 +6,7 @@ package gitplan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,9 +29,30 @@ type Input struct {
 	Tip   gitops.Tip
 	// Survey is what the track finds at Tip.
 	Survey *branch.Survey
-	// Past is needed only if Disturbed says so.
-	Past Past
-	Now  time.Time
+	Seen   Seen
+	// Deliveries are needed only if Recall says so, and Past only if Disturbed does. They are newest first.
+	Deliveries []Delivery
+	Past       Past
+	// Tagged is what the tag points at, if LookedUp. It is needed only if a plan AwaitsLookUp.
+	Tagged   image.Digest
+	LookedUp bool
+	Now      time.Time
+}
+
+// Seen is the last tip at which a pass left nothing to record. Status names
+// an older commit, since it is not written when other people's commits arrive.
+type Seen struct {
+	Tip string
+	// Named is the commit that status named then.
+	Named string
+}
+
+// Anchor is the newest commit at which status is known to have been true.
+func (in Input) Anchor() string {
+	if named := in.Track.Status.Git.Commit; named != in.Seen.Named {
+		return named
+	}
+	return in.Seen.Tip
 }
 
 // Plan is what to do for one track.
@@ -41,6 +63,10 @@ type Plan struct {
 	RecordFirst bool
 	// Want is the pin that belongs in the branch now. It is nil if there is none, or if it must wait.
 	Want *v1alpha1.Pin
+	// AwaitsLookUp is true if it waits for the Track reconciler to find a digest in the branch at the tag, or for the registry.
+	AwaitsLookUp bool
+	// Recalled is the last delivery that status had missed. Status is set to it, and not to the tip.
+	Recalled *Delivery
 	// Fault is why nothing is delivered.
 	Fault *ledger.Finding
 	// Judgement says how far the branch has been understood.
@@ -71,7 +97,11 @@ func Next(in Input) Plan {
 	if fault := in.unusable(); fault != nil {
 		return Plan{Fault: fault}
 	}
-	plan := in.adopt()
+	plan := in.recall()
+	if plan.RecordFirst {
+		return plan
+	}
+	plan = in.adopt()
 	if plan.Facts == nil && in.Disturbed() {
 		plan = in.judge()
 	}
@@ -79,7 +109,20 @@ func Next(in Input) Plan {
 	if pin != nil && !plan.RecordFirst && plan.Fault == nil && ledger.Prepared(track, pin.Digest) {
 		plan.Want = pin
 	}
+	if plan.Want != nil && in.mayBeAheadOfThePoll() {
+		plan.Want, plan.Repinned, plan.AwaitsLookUp = nil, nil, true
+	}
 	return plan
+}
+
+// mayBeAheadOfThePoll reports whether the branch has a digest that is new to the
+// track, and that the tag may have moved to. Overwriting it would restart pods for nothing.
+func (in Input) mayBeAheadOfThePoll() bool {
+	return in.Track.Spec.Hold == "" && slices.ContainsFunc(in.Survey.Places, func(place branch.Place) bool {
+		digest := place.Ref.Digest
+		isNew := place.Image == 0 && digest != "" && !ledger.Known(in.Track, digest)
+		return isNew && (!in.LookedUp || in.Tagged == digest)
+	})
 }
 
 // ClaimOf says which references belong to a track.
@@ -171,6 +214,9 @@ func Describe(track *v1alpha1.ImageTrack, claim *branch.Claim, pin image.Set, ed
 			Tag: ref.Tag, Digest: ref.Digest, OldTag: change.Old.Tag, OldDigest: change.Old.Digest,
 			Version: build.Version, Revision: build.Revision, Source: build.Source,
 			Rollback: ledger.IsReturn(track) && pin[0].Digest != ledger.DeliveredDigest(track),
+		}
+		if len(described) == 0 {
+			one.Rejects = ledger.FreshRejections(track)
 		}
 		if build.Created != nil {
 			one.Created = build.Created.Time

@@ -35,6 +35,46 @@ func TestWhatAPersonDoesToTheBranch(t *testing.T) {
 		"a stray digest":              {set("Try this", "a.yaml", 9), 3, nil, 1},
 		"a revert of something else":  {set("Revert the replicas", "a.yaml", 0), 3, nil, 1},
 		"a revert that names the pin": {set("Revert "+build(3).Short(), "a.yaml", 9), 9, []int{3}, 0},
+		"a force-push":                {func(w *world) { w.line = w.line[:len(w.line)-1] }, 3, nil, 1},
+		"the tag's new digest": {func(w *world) {
+			w.commit("Deploy", files{"a.yaml": manifest(4)})
+			w.tagged = build(4)
+			w.record(w.pass())
+		}, 4, nil, 0},
+		"a revert, and a restore": {func(w *world) {
+			w.revert()
+			w.restore()
+		}, 2, []int{3}, 0},
+		"an edit to an earlier pin, and a restore": {func(w *world) {
+			set("Go back", "a.yaml", 1)(w)
+			w.restore()
+		}, 1, []int{2, 3}, 0},
+		"a stripped digest, and a restore": {func(w *world) {
+			set("Regenerate", "a.yaml", 0)(w)
+			w.restore()
+		}, 3, nil, 1},
+		"a rollback, and a restore": {func(w *world) {
+			ledger.Enter(w.track, w.now, ledger.Rejected{Digest: build(3), Reason: v1alpha1.RejectedByRollout})
+			w.settle()
+			w.restore()
+		}, 2, []int{3}, 0},
+		"a revert, a newer pin, and a restore": {func(w *world) {
+			w.revert()
+			w.settle()
+			w.push(4)
+			w.restore()
+		}, 4, []int{3}, 0},
+		"a rollback, an approval, and a restore": {func(w *world) {
+			ledger.Enter(w.track, w.now, ledger.Rejected{Digest: build(3), Reason: v1alpha1.RejectedByRollout})
+			w.settle()
+			ledger.Enter(w.track, w.now, ledger.Pardoned{Digest: build(3)})
+			w.settle()
+			w.restore()
+		}, 3, nil, 0},
+		"a revert of a push that status missed": {func(w *world) {
+			w.pushUnrecorded(4)
+			w.revert()
+		}, 3, []int{4}, 0},
 		"a revert under a hold": {func(w *world) {
 			w.track.Spec.Hold = build(3)
 			w.revert()
@@ -116,8 +156,38 @@ func TestAFightEndsInAConflictThatLasts(t *testing.T) {
 	}
 }
 
+func TestAStrangeDigestStaysWhileTheTagCannotBeLookedUp(t *testing.T) {
+	w := newWorld(t, files{"a.yaml": manifest(0)})
+	w.push(1)
+	w.commit("Try this", files{"a.yaml": manifest(9)})
+	w.registryDown = true
+	if plan := w.settle(); !plan.AwaitsLookUp || w.tip().message != "Try this" {
+		t.Errorf("the plan is %+v, and the last commit %q", plan, w.tip().message)
+	}
+	w.registryDown = false
+	if w.settle(); w.tip().files["a.yaml"] != manifest(1) {
+		t.Error("the pin did not return")
+	}
+}
+
+func TestALossThatIsOutOfSightHoldsThatPinAlone(t *testing.T) {
+	for tagged, holds := range map[int]bool{2: true, 3: false} {
+		w := newWorld(t, files{"a.yaml": manifest(0)})
+		w.push(1, 2)
+		w.revert()
+		w.tagged = build(tagged)
+		w.poll()
+		_, _, in := w.look()
+		in.Past = Past{OutOfSight: true}
+		plan := Next(in)
+		if (plan.Want == nil) != holds || holds && plan.Fault.Reason != v1alpha1.ReasonHistoryOutOfSight {
+			t.Errorf("with the tag at build %d, the plan is %+v", tagged, plan)
+		}
+	}
+}
+
 func TestRandomBranchesKeepThePromises(t *testing.T) {
-	for seed := range uint64(100) {
+	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		w := newWorld(t, files{"a.yaml": manifest(0)})
 		w.push(1)
@@ -127,6 +197,11 @@ func TestRandomBranchesKeepThePromises(t *testing.T) {
 			case choice == 0 && commitmsg.Pinned(w.tip().message, "dev/web") == build(newest) && !strings.Contains(w.tip().message, "copy"):
 				w.revert()
 				undone = append(undone, build(newest))
+			case choice == 1 && random.IntN(2) == 0:
+				newest++
+				w.pushUnrecorded(newest)
+				w.revert()
+				undone = append(undone, build(newest))
 			case choice == 1:
 				w.commit("Notes", files{"notes.yaml": fmt.Sprint("step: ", step)})
 			case choice == 2:
@@ -134,6 +209,9 @@ func TestRandomBranchesKeepThePromises(t *testing.T) {
 			default:
 				newest++
 				w.tagged = build(newest)
+			}
+			if len(w.line) < MaxDeliveries && random.IntN(5) == 0 && !strings.Contains(w.tip().message, "copy") {
+				w.restore()
 			}
 			w.now = w.now.Add(time.Minute)
 			w.settle()

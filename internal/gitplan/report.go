@@ -29,7 +29,11 @@ func (r Report) Record(track *v1alpha1.ImageTrack, now time.Time) {
 	if track.Spec.Git == nil {
 		return
 	}
-	if r.Survey != nil && r.Judgement != Unjudged && track.DeletionTimestamp == nil {
+	switch last := r.Recalled; {
+	case last != nil:
+		git := gitSection(track)
+		git.Branch, git.Tag, git.Digest, git.Commit = r.Tip.Branch, last.Pin.Tag, last.Pin.Digest, last.Commit
+	case r.Survey != nil && r.Judgement != Unjudged && track.DeletionTimestamp == nil:
 		r.describe(track, now)
 	}
 	ledger.Enter(track, now, r.Facts...)
@@ -38,12 +42,16 @@ func (r Report) Record(track *v1alpha1.ImageTrack, now time.Time) {
 	}
 }
 
-// describe sets a track's git section to what the branch holds.
-func (r Report) describe(track *v1alpha1.ImageTrack, now time.Time) {
+func gitSection(track *v1alpha1.ImageTrack) *v1alpha1.GitStatus {
 	if track.Status.Git == nil {
 		track.Status.Git = &v1alpha1.GitStatus{}
 	}
-	git := track.Status.Git
+	return track.Status.Git
+}
+
+// describe sets a track's git section to what the branch holds.
+func (r Report) describe(track *v1alpha1.ImageTrack, now time.Time) {
+	git := gitSection(track)
 	held, files := r.Survey.Holds(git.Digest), r.Survey.Files()
 	if r.Pushed {
 		held = r.Survey.Holds(r.Want.Digest)
@@ -57,14 +65,14 @@ func (r Report) describe(track *v1alpha1.ImageTrack, now time.Time) {
 		git.Repinned = r.Repinned
 	}
 	if request := ledger.OpenPullRequest(track); request != nil && held.Digest != git.Digest && held.Digest == request.Digest {
-		ledger.Enter(track, now, ledger.Delivered{Pin: mergedPin(track, held)})
+		ledger.Enter(track, now, ledger.Delivered{Pin: pinOf(track, held)})
 	}
 	git.Branch, git.Tag, git.Digest, git.Files, git.Skipped = r.Tip.Branch, held.Tag, held.Digest, files, r.Survey.Skipped
 	git.Mentions = r.Survey.Mentions
 }
 
-// mergedPin is the pin that a merge delivered, which a newer one may have replaced while the request was frozen.
-func mergedPin(track *v1alpha1.ImageTrack, held image.Ref) *v1alpha1.Pin {
+// pinOf is the pin that a reference stands for. The track has its details unless a newer one has replaced it.
+func pinOf(track *v1alpha1.ImageTrack, held image.Ref) *v1alpha1.Pin {
 	if pin := track.Status.Pin; pin != nil && pin.Digest == held.Digest {
 		return pin
 	}
@@ -75,6 +83,9 @@ func mergedPin(track *v1alpha1.ImageTrack, held image.Ref) *v1alpha1.Pin {
 func (r Report) Synced(remark string) ledger.Finding {
 	if r.Survey.Lost != nil {
 		return *conflict(r.Survey.Lost)
+	}
+	if r.AwaitsLookUp {
+		remark = "it has a digest that is new to the track, which stays until the tag has been looked up"
 	}
 	if len(r.Survey.Skipped) > 0 {
 		remark = cmp.Or(remark, "status.git.skipped lists what was left alone")

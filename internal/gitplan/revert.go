@@ -8,15 +8,18 @@ import (
 	"strings"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/internal/branch"
 	"imagetrack.dev/imagetrack/internal/commitmsg"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
-// Past is what happened in the branch since the commit that status names. It is
-// empty if the tip does not descend from that commit.
+// Past is what happened in the branch since status was last known to be true.
 type Past struct {
+	// Rewritten is true if a force-push has dropped that commit, and OutOfSight
+	// if the history that can be read tells nothing of the delivered digest.
+	Rewritten, OutOfSight bool
 	// Commits are newest first.
 	Commits []Commit
 	// Replacements took the place of the delivered digest. The empty one is the bare reference.
@@ -50,7 +53,7 @@ func SaysRevert(message string) bool { return revertMessage.MatchString(message)
 // Disturbed reports whether somebody may have taken the delivered digest out of a file.
 func (in Input) Disturbed() bool {
 	git, pin := in.Track.Status.Git, in.Track.Status.Pin
-	if git == nil || git.Digest == "" || git.Commit == "" || git.Commit == in.Tip.Commit {
+	if git == nil || git.Digest == "" || git.Commit == "" || in.Anchor() == in.Tip.Commit {
 		return false
 	}
 	return slices.ContainsFunc(in.Survey.Places, func(place branch.Place) bool {
@@ -70,7 +73,17 @@ func (in Input) judge() Plan {
 		}
 		return Plan{Facts: []ledger.Fact{fact}, RecordFirst: true, Judgement: Judged}
 	}
-	if len(replacements) == 0 || !Pushes(in.Track) || pin == nil || pin.Digest != git.Digest {
+	if pin == nil || pin.Digest != git.Digest || !Pushes(in.Track) {
+		return Plan{Judgement: Judged}
+	}
+	lost := in.Survey.Holds(git.Digest).Digest != git.Digest
+	if in.Past.OutOfSight && lost && in.Track.Spec.Hold == "" && !ledger.IsRejected(in.Track, pin.Digest) {
+		return Plan{Judgement: Unjudged, Fault: fault(v1alpha1.ReasonHistoryOutOfSight,
+			"Branch %s has lost %s, and its last %d commits do not tell whether that was a revert. "+
+				"If it was, run: imagetrack rollback -n %s %s. Otherwise commit the pin again, or set spec.hold to it",
+				in.Tip.Branch, git.Digest.Short(), gitops.MaxLog, in.Track.Namespace, in.Track.Name)}
+	}
+	if len(replacements) == 0 && !in.Past.Rewritten && !in.Past.OutOfSight {
 		return Plan{Judgement: Judged}
 	}
 	times, allowed := ledger.Repin(git.Repinned, in.Now)

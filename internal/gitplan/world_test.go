@@ -47,6 +47,8 @@ type world struct {
 	objects map[string]revision
 	tagged  image.Digest
 	now     time.Time
+	// registryDown fails the look-ups that a pass makes.
+	registryDown bool
 }
 
 func newWorld(t *testing.T, first files) *world {
@@ -110,18 +112,46 @@ func (w *world) look() (*branch.Claim, *branch.View, Input) {
 	claim := ClaimOf(w.track, w.rules)
 	view, err := branch.NewIndex().View(w, w.tip().hash, []*branch.Claim{claim})
 	w.must(err)
-	in := Input{Track: w.track, Rules: w.rules, Tip: gitops.Tip{Branch: "main", Commit: w.tip().hash}, Survey: view.Survey(claim), Now: w.now}
+	in := Input{Track: w.track, Rules: w.rules, Tip: gitops.Tip{Branch: "main", Commit: w.tip().hash}, Survey: view.Survey(claim)}
+	in.Tagged, in.LookedUp, in.Now = w.tagged, !w.registryDown, w.now
+	if in.Recall() > 0 {
+		in.Deliveries = w.deliveries(in, claim, view)
+	}
 	if in.Disturbed() {
 		in.Past = w.past(claim, view)
 	}
 	return claim, view, in
 }
 
+func (w *world) deliveries(in Input, claim *branch.Claim, view *branch.View) (found []Delivery) {
+	for i := len(w.line) - 1; i > 1 && len(found) < MaxDeliveries; i-- {
+		commit := w.line[i]
+		if !in.IsNew() && commit.hash == in.Anchor() {
+			return found
+		}
+		trailers := commitmsg.ReadTrailers(commit.message)[claim.Track]
+		if replaced, _ := view.Replacements(claim, commit.hash, w.line[i-1].hash, trailers.Pin.Digest); trailers.Pin.Digest != "" {
+			found = append(found, Delivery{Trailers: trailers, Commit: commit.hash, Replaced: slices.Max(replaced)})
+		}
+	}
+	return found
+}
+
+// restore deletes the track, and creates it again.
+func (w *world) restore() { w.track.Status = v1alpha1.ImageTrackStatus{} }
+
+// pushUnrecorded has a build committed by an operator that dies before it writes status.
+func (w *world) pushUnrecorded(n int) {
+	w.tagged, w.now = build(n), w.now.Add(time.Minute)
+	w.poll()
+	w.pass()
+}
+
 func (w *world) past(claim *branch.Claim, view *branch.View) (past Past) {
 	git := w.track.Status.Git
 	from := slices.IndexFunc(w.line, func(r revision) bool { return r.hash == git.Commit })
 	if from < 0 {
-		return past
+		return Past{Rewritten: true}
 	}
 	for i := len(w.line) - 1; i > from; i-- {
 		commit := Commit{Message: w.line[i].message}

@@ -17,14 +17,17 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/internal/branch"
 	"imagetrack.dev/imagetrack/internal/gitplan"
+	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/metrics"
 	"imagetrack.dev/imagetrack/internal/netguard"
+	"imagetrack.dev/imagetrack/internal/policy"
 	"imagetrack.dev/imagetrack/internal/pullrequest"
 	"imagetrack.dev/imagetrack/internal/schedule"
 	"imagetrack.dev/imagetrack/internal/secrets"
@@ -51,6 +54,10 @@ type Options struct {
 	CacheDir string
 	// Wake asks for another Dispatch of a repository.
 	Wake func(repository string)
+	// LookUp returns what a track's tag points at, as of some time or later, and whether the registry told.
+	LookUp func(context.Context, *v1alpha1.ImageTrack, policy.Rules, time.Time) (image.Digest, bool)
+	// WakeTrack has the Track reconciler take note of such a look-up.
+	WakeTrack func(client.ObjectKey)
 }
 
 // Syncer starts the passes that repositories need. What it remembers only saves work.
@@ -78,6 +85,8 @@ type repository struct {
 
 type groupState struct {
 	batcher schedule.Batcher
+	// streaks has the tracks whose pin has changed lately.
+	streaks map[types.UID]schedule.Streak
 	// memory belongs to the pass, while running waits for its result.
 	memory  *memory
 	running chan result
@@ -114,7 +123,9 @@ func (s *Syncer) Dispatch(ctx context.Context, name string) (next time.Time, err
 	groups, coming := s.group(ctx, tracks, repo.busy, rereadSecrets)
 	for key, g := range groups {
 		if repo.groups[key] == nil {
-			repo.groups[key] = &groupState{memory: &memory{index: branch.NewIndex(), forges: pullrequest.Sessions{}}}
+			repo.groups[key] = &groupState{
+				memory: &memory{index: branch.NewIndex(), forges: pullrequest.Sessions{}}, streaks: map[types.UID]schedule.Streak{},
+			}
 		}
 		state := repo.groups[key]
 		if state.running != nil {
@@ -185,7 +196,11 @@ func (r *repository) collect(now time.Time) (rereadSecrets bool) {
 // due is when a group's next pass starts: when something has changed, or its time
 // has come, and the pins that belong together are ready.
 func (s *groupState) due(repository string, g *group, coming int, now time.Time) time.Time {
-	backlog := gitplan.BacklogOf(g.tracks)
+	maps.DeleteFunc(s.streaks, func(_ types.UID, streak schedule.Streak) bool { return streak.Over(now) })
+	backlog := gitplan.BacklogOf(g.tracks, func(track *v1alpha1.ImageTrack) bool {
+		s.streaks[track.UID] = s.streaks[track.UID].With(string(track.Status.Pin.Digest), now)
+		return s.streaks[track.UID].Restless(now)
+	})
 	backlog.Coming += coming
 	if s.last.committed {
 		s.batcher.Committed(backlog.Ready+backlog.Coming > 0, now)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops"
 	"imagetrack.dev/imagetrack/internal/branch"
@@ -18,13 +20,21 @@ import (
 	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
-// maxRaces is how many lost races a pass recomputes before it takes a break.
-const maxRaces = 10
+const (
+	// maxRaces is how many lost races a pass recomputes before it takes a break.
+	maxRaces = 10
+	// lookUpRetry is how soon a pin that awaits a look-up is planned again.
+	lookUpRetry = 5 * time.Second
+)
 
 // memory is what one group's passes hand on to each other.
 type memory struct {
 	index  *branch.Index
 	forges pullrequest.Sessions
+	seen   map[types.UID]gitplan.Seen
+	// tip is the branch's last known commit, and tipSince when it was first fetched.
+	tip      string
+	tipSince time.Time
 }
 
 // result is what the next pass is scheduled from.
@@ -51,6 +61,8 @@ type delivery struct {
 	remark string
 	// recorded is true if status has the report already.
 	recorded bool
+	// named is the commit that status named then. Settling a pull request may name another.
+	named string
 }
 
 // pass brings one branch in line with the pins of one group.
@@ -63,8 +75,21 @@ func (s *Syncer) pass(ctx context.Context, g *group, all []*v1alpha1.ImageTrack,
 	if ctx.Err() != nil {
 		return result{}
 	}
-	res := s.record(ctx, outcomesOf(parties, deliveries), fresh)
+	outcomes := outcomesOf(parties, deliveries)
+	res := s.record(ctx, outcomes, fresh)
 	res.retryAt = retryAt
+	seen := make(map[types.UID]gitplan.Seen, len(outcomes))
+	for i := range outcomes {
+		o := &outcomes[i]
+		seen[o.uid] = cmp.Or(o.seen, m.seen[o.uid])
+		if o.AwaitsLookUp {
+			s.WakeTrack(o.key)
+			res.retryAt = schedule.Earlier(res.retryAt, time.Now().Add(lookUpRetry))
+		}
+	}
+	if len(seen) > 0 {
+		m.seen = seen
+	}
 	return res
 }
 
@@ -92,10 +117,12 @@ func (s *Syncer) deliver(
 	base := pullrequest.Base{
 		URL: g.key.url, Name: g.key.branch, Clone: clone, Index: m.index,
 		Transport: func() (*netguard.Transport, error) { return s.Guard.Transport(g.credentials.TLS()) },
-		Push:      func(ctx context.Context, update gitops.Update) error { return s.counted(clone.Push(ctx, update)) },
+		Push: func(ctx context.Context, update gitops.Update, check func() error) error {
+			return s.counted(clone.PushIf(ctx, update, check))
+		},
 	}
 	for race := 1; race <= maxRaces; race++ {
-		base, deliveries, err = s.attempt(ctx, base, parties)
+		base, deliveries, err = s.attempt(ctx, base, parties, m)
 		switch {
 		case err == nil:
 			return deliveries, s.propose(ctx, base, parties, deliveries, m.forges), nil
@@ -114,7 +141,9 @@ func (s *Syncer) deliver(
 }
 
 // attempt fetches the branch, plans for each of the group's tracks, and pushes. It returns the branch as it left it.
-func (s *Syncer) attempt(ctx context.Context, base pullrequest.Base, parties []pullrequest.Party) (pullrequest.Base, []delivery, error) {
+func (s *Syncer) attempt(
+	ctx context.Context, base pullrequest.Base, parties []pullrequest.Party, m *memory,
+) (pullrequest.Base, []delivery, error) {
 	tip, err := base.Clone.Fetch(ctx, base.Name)
 	if err != nil {
 		return base, nil, err
@@ -122,11 +151,14 @@ func (s *Syncer) attempt(ctx context.Context, base pullrequest.Base, parties []p
 	if base, err = at(base, tip, parties); err != nil {
 		return base, nil, err
 	}
-	deliveries := everyMember(parties, nil)
+	if tip.Commit != m.tip {
+		m.tip, m.tipSince = tip.Commit, time.Now()
+	}
+	deliveries, h := everyMember(parties, nil), history{base, map[logKey]*commitLog{}}
 	for i := range deliveries {
 		d := &deliveries[i]
 		p := &parties[d.party]
-		p.Track, d.Plan, d.err = s.plan(ctx, base, *p)
+		p.Track, d.Plan, d.err = s.plan(ctx, h, *p, m)
 		d.err = cmp.Or(d.err, p.BadStyle)
 	}
 	base, err = s.push(ctx, base, parties, deliveries)

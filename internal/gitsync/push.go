@@ -13,6 +13,7 @@ import (
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/metrics"
 	"imagetrack.dev/imagetrack/internal/pullrequest"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 )
 
 // maxSplits bounds how often a pass halves a refused commit to find the pins that the server accepts.
@@ -28,7 +29,8 @@ func (s *Syncer) push(
 		batch := batches[0]
 		commit, carried, err := commit(base, parties, batch)
 		if err == nil {
-			err = base.Push(ctx, gitops.Update{Branch: base.Tip.Branch, Old: base.Tip.Commit, New: commit})
+			update := gitops.Update{Branch: base.Tip.Branch, Old: base.Tip.Commit, New: commit}
+			err = base.Push(ctx, update, func() error { return s.dropOvertaken(ctx, parties, carried) })
 		}
 		switch {
 		case err == nil:
@@ -45,6 +47,8 @@ func (s *Syncer) push(
 		case errors.Is(err, gitops.ErrNoChange):
 		case errors.Is(err, gitops.ErrMoved):
 			return base, err
+		case errors.Is(err, trackstore.ErrOutdated):
+			batches = append(batches, slices.DeleteFunc(batch, func(d *delivery) bool { return d.err != nil }))
 		case errors.Is(err, gitops.ErrRefused) && len(batch) > 1 && splits < maxSplits:
 			splits++
 			batches = append(batches, batch[:len(batch)/2], batch[len(batch)/2:])
@@ -55,6 +59,16 @@ func (s *Syncer) push(
 		}
 	}
 	return base, nil
+}
+
+// dropOvertaken fails the deliveries whose track has been rejected, suspended or changed since the pass began.
+func (s *Syncer) dropOvertaken(ctx context.Context, parties []pullrequest.Party, carried []*delivery) (err error) {
+	for _, d := range carried {
+		if overtaken := s.Tracks.Confirm(ctx, parties[d.party].Track, d.Want.Digest); overtaken != nil {
+			d.err, err = overtaken, overtaken
+		}
+	}
+	return err
 }
 
 // batchesOf sorts the pins that the base branch lacks by their tracks' style.
@@ -112,6 +126,7 @@ func (s *Syncer) counted(err error) error {
 	switch {
 	case err == nil:
 		s.Metrics.Push(metrics.PushSucceeded)
+	case errors.Is(err, trackstore.ErrOutdated):
 	case errors.Is(err, gitops.ErrMoved):
 		s.Metrics.Push(metrics.PushRaced)
 	default:

@@ -1,6 +1,7 @@
 package gitsync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -29,13 +30,17 @@ type outcome struct {
 	uid        types.UID
 	image      string
 	generation int64
+	// seen is set once status agrees with the tip.
+	seen gitplan.Seen
 }
 
 func outcomesOf(parties []pullrequest.Party, deliveries []delivery) []outcome {
 	outcomes := make([]outcome, len(deliveries))
 	for i, d := range deliveries {
 		track := parties[d.party].Track
-		outcomes[i] = outcome{d, client.ObjectKeyFromObject(track), track.UID, track.Status.Image, track.Generation}
+		outcomes[i] = outcome{
+			delivery: d, key: client.ObjectKeyFromObject(track), uid: track.UID, image: track.Status.Image, generation: track.Generation,
+		}
 	}
 	return outcomes
 }
@@ -51,6 +56,9 @@ func (s *Syncer) recordNow(ctx context.Context, parties []pullrequest.Party, del
 			continue
 		}
 		p.Track, d.recorded = stored, true
+		if git := stored.Status.Git; git != nil {
+			d.named = git.Commit
+		}
 	}
 }
 
@@ -69,12 +77,16 @@ func (s *Syncer) record(ctx context.Context, outcomes []outcome, fresh bool) (re
 		case errors.Is(o.err, trackstore.ErrUnrecorded):
 			writers.Go(func() error { return trackstore.IgnoreOutdated(o.err) })
 		default:
-			if track, change := s.changeFor(ctx, o); track != nil {
-				writers.Go(func() error {
-					_, err := s.Tracks.Update(ctx, track, change)
-					return trackstore.IgnoreOutdated(err)
-				})
+			track, change := s.changeFor(ctx, o)
+			if change == nil {
+				o.agreesWith(track)
+				continue
 			}
+			writers.Go(func() error {
+				stored, err := s.Tracks.Update(ctx, track, change)
+				o.agreesWith(stored)
+				return trackstore.IgnoreOutdated(err)
+			})
 		}
 	}
 	if err := writers.Wait(); err != nil && ctx.Err() == nil {
@@ -84,7 +96,14 @@ func (s *Syncer) record(ctx context.Context, outcomes []outcome, fresh bool) (re
 	return res
 }
 
-// changeFor returns an outcome's track with the change to its status, or nil if there is none.
+// agreesWith notes that a track's status has the outcome.
+func (o *outcome) agreesWith(track *v1alpha1.ImageTrack) {
+	if track != nil && track.Status.Git != nil && o.Survey != nil && o.Judgement != gitplan.Unjudged {
+		o.seen = gitplan.Seen{Tip: o.Tip.Commit, Named: cmp.Or(o.named, track.Status.Git.Commit)}
+	}
+}
+
+// changeFor returns an outcome's track, unless it is gone, and the change to its status, if there is one.
 func (s *Syncer) changeFor(ctx context.Context, o *outcome) (*v1alpha1.ImageTrack, trackstore.Change) {
 	track, _ := s.Tracks.Get(ctx, o.key) // The cache fails only for a track that is gone.
 	if track == nil || track.UID != o.uid || track.Status.Image != o.image {
@@ -95,7 +114,7 @@ func (s *Syncer) changeFor(ctx context.Context, o *outcome) (*v1alpha1.ImageTrac
 		report = gitplan.Report{}
 	}
 	if !report.Changes(track, synced, time.Now()) {
-		return nil, nil
+		return track, nil
 	}
 	return track, func(track *v1alpha1.ImageTrack) {
 		report.Record(track, time.Now())

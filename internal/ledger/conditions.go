@@ -99,7 +99,7 @@ func summarize(track *v1alpha1.ImageTrack, now time.Time) {
 var stallingReasons = []string{
 	v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonInvalidKey, v1alpha1.ReasonHostNotAllowed, v1alpha1.ReasonLimitExceeded,
 	v1alpha1.ReasonConflict, v1alpha1.ReasonRolloutFailed, v1alpha1.ReasonRejected, v1alpha1.ReasonPullPolicyNever,
-	v1alpha1.ReasonPullRequestEdited, v1alpha1.ReasonRollbackDeclined,
+	v1alpha1.ReasonPullRequestEdited, v1alpha1.ReasonRollbackDeclined, v1alpha1.ReasonHistoryOutOfSight,
 }
 
 func dropUnusedSections(track *v1alpha1.ImageTrack) {

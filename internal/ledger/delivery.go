@@ -120,3 +120,10 @@ func HasCommand(track *v1alpha1.ImageTrack) bool {
 	_, reject := track.Annotations[v1alpha1.AnnotationReject]
 	return approve || reject
 }
+
+// Overtaken reports whether the delivery of a digest that was planned for one state
+// of a track must not go ahead in its current one, which is nil if it is gone.
+func Overtaken(planned, current *v1alpha1.ImageTrack, digest image.Digest) bool {
+	return current == nil || current.UID != planned.UID || current.Generation != planned.Generation ||
+		current.Spec.Hold != digest && IsRejected(current, digest)
+}

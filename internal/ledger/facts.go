@@ -30,6 +30,7 @@ func Stamp(now time.Time) metav1.Time { return metav1.NewTime(now.Truncate(time.
 
 // Following says which image the spec follows. Status forgets what it says about
 // another. What is left to clean up stays: the workloads' names and the pull request.
+// So do the rejections of a repository's digests, whichever of its tags is followed.
 type Following struct{ Image string }
 
 func (f Following) enter(track *v1alpha1.ImageTrack, _ time.Time) {
@@ -39,6 +40,9 @@ func (f Following) enter(track *v1alpha1.ImageTrack, _ time.Time) {
 		return
 	}
 	track.Status = v1alpha1.ImageTrackStatus{Image: f.Image, Conditions: old.Conditions, ReconcileRequestStatus: old.ReconcileRequestStatus}
+	if repositoryOf(old.Image) == repositoryOf(f.Image) {
+		track.Status.Rejected = old.Rejected
+	}
 	if old.Git != nil && old.Git.PullRequest != nil {
 		track.Status.Git = &v1alpha1.GitStatus{Branch: old.Git.Branch, PullRequest: old.Git.PullRequest}
 		track.Status.Git.PullRequest.Digest = ""
@@ -47,6 +51,11 @@ func (f Following) enter(track *v1alpha1.ImageTrack, _ time.Time) {
 		entry := v1alpha1.WorkloadStatus{Kind: w.Kind, Name: w.Name, Phase: v1alpha1.PhasePending}
 		track.Status.Workloads = append(track.Status.Workloads, entry)
 	}
+}
+
+func repositoryOf(name string) image.Repository {
+	ref, _ := image.Parse(name) // Status holds only names that have parsed.
+	return ref.Repository
 }
 
 // Polled says that a person's request to poll was handled. A track that gave up a fight tries again.

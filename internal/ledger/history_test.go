@@ -106,3 +106,13 @@ func TestRepinGivesUpOnlyOnAFight(t *testing.T) {
 		}
 	}
 }
+
+func TestRejectionsOutliveAChangeOfTagButNotOfRepository(t *testing.T) {
+	for next, kept := range map[string]bool{"docker.io/team/app:stable": true, "docker.io/team/app": true, "docker.io/team/api:dev": false} {
+		track := watching(v1alpha1.OutcomeHealthy)
+		Enter(track, time.Now(), Following{"docker.io/team/app:dev"}, Rejected{Digest: build(1)}, Following{next})
+		if IsRejected(track, build(1)) != kept || track.Status.Pin != nil {
+			t.Errorf("after a change to %s, status is %+v", next, track.Status)
+		}
+	}
+}

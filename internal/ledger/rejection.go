@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/commitmsg"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
@@ -134,4 +135,16 @@ func (f Reverted) enter(track *v1alpha1.ImageTrack, now time.Time) {
 // ApproveCommand is what a person runs to approve a digest.
 func ApproveCommand(track *v1alpha1.ImageTrack, digest image.Digest) string {
 	return fmt.Sprintf("kubectl -n %s annotate imagetrack %s %s=%s", track.Namespace, track.Name, v1alpha1.AnnotationApprove, digest)
+}
+
+// FreshRejections are those of delivered digests that came after the last delivery.
+// The next commit records them, so that they outlive the track.
+func FreshRejections(track *v1alpha1.ImageTrack) (fresh []commitmsg.Rejection) {
+	status := &track.Status
+	for _, r := range status.Rejected {
+		if HistoryIndex(status, r.Digest) >= 0 && !r.At.Before(&status.History[0].Since) {
+			fresh = append(fresh, commitmsg.Rejection{Digest: r.Digest, Reason: string(r.Reason)})
+		}
+	}
+	return fresh
 }

@@ -213,17 +213,17 @@ func (d *decider) fallBack() {
 		}
 	}
 	if len(history) > 0 && !ledger.IsRejected(d.track, history[0].Digest) {
-		// Staying with what the destination holds is no rollback. But a digest that was
-		// merely found there must be fit to be spread to the other references.
+		// Staying with what the destination holds is no rollback. But it may
+		// merely have been found there, and must be fit to be spread to the other references.
 		current := v1alpha1.Candidate{Sighting: v1alpha1.Sighting{Digest: history[0].Digest}}
 		d.enter(ledger.Unpinned{})
-		if history[0].Outcome != v1alpha1.OutcomeAdopted || d.firstWait(current, hasPlatforms, signed) == nil {
+		if d.firstWait(current, hasPlatforms, signed) == nil {
 			d.enter(ledger.FellBack{To: history[0], Origin: v1alpha1.OriginAdopted})
 		}
 		return
 	}
 	for _, entry := range ledger.GoodPins(d.track, "") {
-		switch d.ask(Pullable, entry.Digest).Verdict {
+		switch d.fitToReturnTo(entry) {
 		case Yes:
 			d.enter(ledger.FellBack{To: entry, Origin: v1alpha1.OriginRollback})
 			return
@@ -238,6 +238,16 @@ func (d *decider) fallBack() {
 	} else {
 		d.enter(ledger.Unpinned{})
 	}
+}
+
+// fitToReturnTo asks whether an earlier pin can be pulled, and is signed: the
+// history also has digests that were merely found in a destination or its log.
+func (d *decider) fitToReturnTo(entry v1alpha1.HistoryEntry) Verdict {
+	verdict := d.ask(Pullable, entry.Digest).Verdict
+	if verdict == Yes && len(gatesOf(&d.track.Spec).Signers) > 0 {
+		return d.ask(Signed, entry.Digest).Verdict
+	}
+	return verdict
 }
 
 func (d *decider) setPin(s v1alpha1.Sighting, origin v1alpha1.PinOrigin) {

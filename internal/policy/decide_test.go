@@ -278,3 +278,20 @@ func TestRandomLivesKeepThePromises(t *testing.T) {
 		}
 	}
 }
+
+func TestNoRevertOrRollbackMakesAnUnsignedDigestThePin(t *testing.T) {
+	w := newWorld(t, v1alpha1.ImageTrackSpec{Gates: &v1alpha1.Gates{Signers: make([]v1alpha1.Signer, 1)}})
+	w.unsigned = []image.Digest{build(9)}
+	w.push(1)
+	w.push(2)
+	ledger.Enter(w.track, w.now, ledger.Reverted{To: build(9), Tag: "dev", From: build(2)})
+	if w.pin() != "" {
+		t.Fatalf("the revert made %s the pin", w.pin().Short())
+	}
+	if w.pass(); w.pin() != "" {
+		t.Fatalf("the next poll made %s the pin", w.pin().Short())
+	}
+	w.push(3)
+	w.annotate(v1alpha1.AnnotationReject, 3)
+	w.expect(1, v1alpha1.ReasonRejected)
+}

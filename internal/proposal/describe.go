@@ -10,6 +10,7 @@ import (
 	"imagetrack.dev/imagetrack/gitops/forge"
 	"imagetrack.dev/imagetrack/internal/commitmsg"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
@@ -78,6 +79,7 @@ func (f Facts) CommitPins(pins []Pin) []commitmsg.Pin {
 			Track: c.track.Namespace + "/" + c.Track, Image: c.name,
 			Tag: c.Tag, OldTag: c.old.Tag, Digest: c.Digest, OldDigest: c.old.Digest,
 			Version: c.to.Version, Revision: c.to.Revision, Source: c.to.Source, Rollback: c.Kind == Rollback, Files: c.files,
+			Rejects: ledger.FreshRejections(c.track),
 		}
 		if c.to.Created != nil {
 			pin.Created = c.to.Created.Time

@@ -117,8 +117,12 @@ func (f Facts) recordPartialMerge(m Member, merged Pin, now time.Time) {
 func (f Facts) Vanished(m Member) (Pin, bool) {
 	held, status := f.held(), m.Status(f.Branch)
 	pin, holds := held.Pin(m.Track.Name)
+	followed := status != nil && status.State == v1alpha1.PullRequestOpen && status.Digest == pin.Digest
+	// A track that was deleted and restored knows nothing of the request, and would propose its pin again.
+	latest := m.Track.Status.Latest
+	restored := status == nil && latest != nil && latest.Digest == pin.Digest && !ledger.IsRejected(m.Track, pin.Digest)
 	return pin, holds && f.ending() == v1alpha1.PullRequestMerged && f.Request.Base == f.Base && held.Commit == f.Request.Head &&
-		status != nil && status.State == v1alpha1.PullRequestOpen && status.Digest == pin.Digest && ledger.DeliveredDigest(m.Track) != pin.Digest &&
+		(followed || restored) && ledger.DeliveredDigest(m.Track) != pin.Digest &&
 		!m.Unknown && !m.Left && !m.holds(pin.Digest)
 }
 

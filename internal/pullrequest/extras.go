@@ -39,7 +39,7 @@ func (v *visit) applyExtras(ctx context.Context, applied proposal.Extras) (propo
 			applied.Reviewers = wanted.Reviewers
 		}
 		if wanted.AutoMerge && !applied.AutoMerge {
-			if err := v.session.AutoMerge(ctx, number, f.Head.Commit); err != nil {
+			if err := v.autoMerge(ctx); err != nil {
 				return err
 			}
 			applied.AutoMerge = true
@@ -55,6 +55,13 @@ func (v *visit) applyExtras(ctx context.Context, applied proposal.Extras) (propo
 		return applied, nil
 	}
 	return applied, err
+}
+
+func (v *visit) autoMerge(ctx context.Context) error {
+	if err := v.confirm(ctx); err != nil {
+		return err
+	}
+	return v.session.AutoMerge(ctx, v.facts.Request.Number, v.facts.Head.Commit)
 }
 
 func without(all, done []string) []string {

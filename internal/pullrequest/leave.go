@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/gitops/forge"
 	"imagetrack.dev/imagetrack/internal/ledger"
@@ -142,4 +144,17 @@ func (v *visit) withdrawElsewhere(ctx context.Context, open *v1alpha1.PullReques
 		return err
 	}
 	return other.Close(ctx, request.Number)
+}
+
+// warnOfOrphans tells of a request that was opened just as its track lost git. No
+// later pass will see that track, and its status never had the request.
+func (v *visit) warnOfOrphans(ctx context.Context) {
+	for i, p := range v.parties {
+		if !v.facts.Open() || !v.facts.Holds(v.facts.Members[i]) || ledger.OpenPullRequest(p.Track) != nil {
+			continue
+		}
+		if current, _ := v.store.Get(ctx, client.ObjectKeyFromObject(p.Track)); current != nil && current.Spec.Git == nil {
+			v.store.Tell(ctx, current, ledger.LeftOpen(v.facts.Request.URL, "the track no longer has git"))
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package pullrequest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -27,12 +28,15 @@ func (v *visit) perform(ctx context.Context, step proposal.Step) (err error) {
 	case proposal.Push:
 		return v.pushProposal(ctx, step.Record)
 	case proposal.Delete:
-		err = v.base.Push(ctx, gitops.Update{Branch: f.Branch, Old: f.Head.Commit})
+		err = v.base.Push(ctx, gitops.Update{Branch: f.Branch, Old: f.Head.Commit}, func() error { return nil })
 		if err == nil {
 			f.Head = nil
 		}
 		return err
 	case proposal.Create:
+		if err := v.confirm(ctx); err != nil {
+			return err
+		}
 		title, body := f.Describe()
 		request, err := v.session.Create(ctx, forge.NewRequest{Branch: f.Branch, Base: f.Base, Title: title, Body: body})
 		if err == nil {
@@ -51,6 +55,16 @@ func (v *visit) perform(ctx context.Context, step proposal.Step) (err error) {
 		return err
 	}
 	return v.reread(ctx)
+}
+
+// confirm fails if a wanted pin has been rejected, or its track suspended or changed, since the pass began.
+func (v *visit) confirm(ctx context.Context) (err error) {
+	for _, m := range v.facts.Members {
+		if m.Want != nil {
+			err = cmp.Or(err, v.store.Confirm(ctx, m.Track, m.Want.Digest))
+		}
+	}
+	return err
 }
 
 func (v *visit) announce(ctx context.Context, step proposal.Step) error {
@@ -92,7 +106,7 @@ func (v *visit) pushProposal(ctx context.Context, record *proposal.Record) error
 	if f.Head != nil {
 		update.Old = f.Head.Commit
 	}
-	if err := v.base.Push(ctx, update); err != nil {
+	if err := v.base.Push(ctx, update, func() error { return v.confirm(ctx) }); err != nil {
 		return err
 	}
 	v.memo.head, f.Head = head, new(head.Head)

@@ -30,7 +30,8 @@ type Base struct {
 	// Transport reaches the forge with the group's certificates.
 	Transport func() (*netguard.Transport, error)
 	Clone     *gitops.Repository
-	Push      func(context.Context, gitops.Update) error
+	// Push makes the check just before it sends the update.
+	Push func(ctx context.Context, update gitops.Update, check func() error) error
 	// Tip has no commit and View is nil if the branch has vanished.
 	Tip   gitops.Tip
 	Index *branch.Index
@@ -102,6 +103,7 @@ func (s Sessions) Sync(ctx context.Context, store *trackstore.Store, base Base, 
 		}
 		v.enlist(byNamespace[p.Track.Namespace])
 		v.conclude(ctx, v.run(ctx, s, p, heads[name]))
+		v.warnOfOrphans(ctx)
 	}
 	// Status has room for one request, so a track leaves its old one first.
 	for _, p := range proposing {

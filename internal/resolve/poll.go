@@ -249,3 +249,16 @@ func (p *poll) next(track *v1alpha1.ImageTrack, due, now time.Time) time.Time {
 	}
 	return due
 }
+
+// LookUp returns what a track's tag points at, as of some time or later, and
+// whether the registry told. The track's next poll shares the answer.
+func (r *Resolver) LookUp(
+	ctx context.Context, track *v1alpha1.ImageTrack, rules policy.Rules, pods []*corev1.PodSpec, since time.Time,
+) (image.Digest, bool) {
+	p, _ := r.newPoll(track, rules, pods)
+	if since.After(p.since) {
+		p.since = since
+	}
+	_, digest, err := p.lookUp(ctx)
+	return digest, err == nil || errors.Is(err, registry.ErrNotFound)
+}

@@ -25,6 +25,8 @@ type Backlog struct {
 	Tracks int
 	// Ready counts the pins that could be committed now.
 	Ready int
+	// Restless counts those of them whose tag keeps moving.
+	Restless int
 	// Coming counts the tracks whose poll was requested and has not ended.
 	Coming int
 	// Urgent is true if one of the pins is a rollback.
@@ -57,6 +59,8 @@ func (b *Batcher) Wait(backlog Backlog, now time.Time) time.Duration {
 	stretch := min(max(backlog.Tracks/tracksPerStretch, 1), maxStretch)
 	switch waited := now.Sub(b.waiting); {
 	case backlog.Ready == 0 || backlog.Urgent:
+	case backlog.Restless == backlog.Ready && waited < maxDamping:
+		return 10 * glance
 	case b.streaming && now.Sub(b.grown) < streamPause && waited < time.Duration(stretch)*maxDelay:
 		return time.Duration(10*stretch) * glance
 	case !b.streaming && backlog.Coming > 0 && waited < gatherTime:

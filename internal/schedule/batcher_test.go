@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"strconv"
 	"testing"
 	"time"
 )
@@ -49,5 +50,43 @@ func TestARollbackDoesNotWaitForAStream(t *testing.T) {
 	var batcher Batcher
 	if now := time.Now(); batcher.Wait(Backlog{Ready: 100}, now) == 0 || batcher.Wait(Backlog{Ready: 101, Urgent: true}, now) != 0 {
 		t.Error("want a wait for the stream, and none once it holds a rollback")
+	}
+}
+
+// commitsOfOneTag moves a tag at a steady rate, and returns the commits and the last digest's delay.
+func commitsOfOneTag(moves int, every time.Duration) (commits int, delay time.Duration) {
+	var batcher Batcher
+	var streak Streak
+	start := time.Unix(1_900_000_000, 0)
+	now := start
+	for committed := 0; committed < moves; now = now.Add(glance) {
+		current := min(moves, int(now.Sub(start)/every)+1)
+		if current == committed {
+			continue
+		}
+		backlog := Backlog{Tracks: 1, Ready: 1}
+		if streak = streak.With(strconv.Itoa(current), now); streak.Restless(now) {
+			backlog.Restless++
+		}
+		if batcher.Wait(backlog, now) == 0 {
+			batcher.Committed(false, now)
+			committed, commits, delay = current, commits+1, now.Sub(start.Add(time.Duration(current-1)*every))
+		}
+	}
+	return commits, delay
+}
+
+func TestARestlessTagIsDamped(t *testing.T) {
+	for _, c := range []struct {
+		moves, mostCommits int
+		every, mostDelay   time.Duration
+	}{
+		{4, 4, time.Second, 0},
+		{20, 20, 5 * time.Second, 0},
+		{90, 14, time.Second, 5 * time.Second},
+	} {
+		if commits, delay := commitsOfOneTag(c.moves, c.every); commits > c.mostCommits || delay > c.mostDelay {
+			t.Errorf("%d moves, one every %v: %d commits, the last after %v", c.moves, c.every, commits, delay)
+		}
 	}
 }

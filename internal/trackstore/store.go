@@ -240,3 +240,12 @@ func (s *Store) Amend(ctx context.Context, track *v1alpha1.ImageTrack, change Ch
 	}
 	return stored, nil
 }
+
+// Confirm returns ErrOutdated if the delivery of a digest, planned for one state of a track, has been overtaken.
+func (s *Store) Confirm(ctx context.Context, planned *v1alpha1.ImageTrack, digest v1alpha1.Digest) error {
+	current, _ := s.Get(ctx, client.ObjectKeyFromObject(planned)) // The cache fails only for a track that is gone.
+	if ledger.Overtaken(planned, current, digest) {
+		return fmt.Errorf("%w: %w", ErrUnrecorded, ErrOutdated)
+	}
+	return nil
+}

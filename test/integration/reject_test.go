@@ -87,12 +87,13 @@ func TestARevertStandsWhateverItPutsBack(t *testing.T) {
 	w.repo.Revert(w.repo.Head())
 	expectReturn(adopted, w.first)
 
-	// A digest that the history lacks, since the track was made anew.
+	// A digest that the history lacks, since the track was made anew. The branch remembers the first revert.
+	reverted := w.first
 	w.first = w.advance()
 	w.ns.Delete(w.ns.Track("app"))
 	w.start()
 	w.repo.Revert(w.repo.Head())
-	expectReturn(adopted, w.first)
+	expectReturn(adopted, w.first, reverted)
 	w.advance()
 }
 
