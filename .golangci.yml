@@ -74,7 +74,9 @@ linters:
             - "**/internal/action/*.go"
             - "**/internal/commitmsg/*.go"
             - "**/internal/gitplan/*.go"
+            - "**/internal/helmvalues/*.go"
             - "**/internal/ledger/*.go"
+            - "**/internal/overlay/*.go"
             - "**/internal/policy/*.go"
             - "**/internal/proposal/*.go"
             - "**/internal/rollout/*.go"
@@ -87,8 +89,10 @@ linters:
             - imagetrack.dev/imagetrack/gitops/forge # For its types.
             - imagetrack.dev/imagetrack/internal/branch
             - imagetrack.dev/imagetrack/internal/commitmsg
+            - imagetrack.dev/imagetrack/internal/helmvalues
             - imagetrack.dev/imagetrack/internal/image
             - imagetrack.dev/imagetrack/internal/ledger
+            - imagetrack.dev/imagetrack/internal/overlay
             - imagetrack.dev/imagetrack/internal/plaintext
             - imagetrack.dev/imagetrack/internal/policy
             - imagetrack.dev/imagetrack/internal/proposal

@@ -53,7 +53,8 @@ func resolves(tree fs.FS, page, target string) bool {
 func brokenLinks(t *testing.T, tree fs.FS) (broken []string, checked int) {
 	t.Helper()
 	err := fs.WalkDir(tree, ".", func(page string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && (slices.Contains([]string{".git", "testdata"}, entry.Name()) || strings.HasPrefix(entry.Name(), "_")) {
+		if err == nil && entry.IsDir() && (slices.Contains([]string{".git", "testdata"}, entry.Name()) ||
+			strings.HasPrefix(entry.Name(), "_")) {
 			return fs.SkipDir
 		}
 		if err != nil || path.Ext(page) != ".md" {
@@ -84,9 +85,11 @@ func TestRelativeLinksAndAnchorsResolve(t *testing.T) {
 func TestABrokenLinkIsFound(t *testing.T) {
 	broken, _ := brokenLinks(t, fstest.MapFS{
 		"README.md": {Data: []byte("[a](docs/a.md#the-pin-command) [`b`](docs/b.md) [c](docs/a.md#comment) `[d](d)` [e](https://example.com) [f](docs)")},
-		"docs/a.md": {Data: []byte("# The `pin` command\n```\n# comment\n```\n## Twice\n## Twice\n[a](#twice-1) [b](#twice-2) [c](../README.md)\n\n[d]: gone.md\n")},
+		"docs/a.md": {Data: []byte("# The `pin` command\n```\n# comment\n```\n## Twice\n" +
+			"## Twice\n[a](#twice-1) [b](#twice-2) [c](../README.md)\n\n[d]: gone.md\n")},
 	})
-	if diff := cmp.Diff([]string{"README.md: docs/b.md", "README.md: docs/a.md#comment", "docs/a.md: #twice-2", "docs/a.md: gone.md"}, broken); diff != "" {
+	want := []string{"README.md: docs/b.md", "README.md: docs/a.md#comment", "docs/a.md: #twice-2", "docs/a.md: gone.md"}
+	if diff := cmp.Diff(want, broken); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

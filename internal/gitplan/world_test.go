@@ -99,7 +99,9 @@ func (w *world) must(err error) {
 
 // poll is the Track reconciler's pass, with a registry that has every build.
 func (w *world) poll() {
-	in := policy.Input{Track: w.track, Rules: w.rules, Tag: "dev", Digest: w.tagged, Now: w.now, Answers: map[policy.Question]policy.Answer{}}
+	in := policy.Input{
+		Track: w.track, Rules: w.rules, Tag: "dev", Digest: w.tagged, Now: w.now, Answers: map[policy.Question]policy.Answer{},
+	}
 	decision, question := policy.Decide(in)
 	for ; question != nil; decision, question = policy.Decide(in) {
 		in.Answers[*question] = policy.Answer{Verdict: policy.Yes}

@@ -51,7 +51,8 @@ func (h history) log(ctx context.Context, since string, depth int) (*commitLog, 
 			continue
 		}
 		for track, trailers := range commitmsg.ReadTrailers(commit.Message) {
-			l.claimed[track] = append(l.claimed[track], claimed{gitplan.Delivery{Trailers: trailers, Commit: commit.Hash}, commit.Parents[0]})
+			delivery := gitplan.Delivery{Trailers: trailers, Commit: commit.Hash}
+			l.claimed[track] = append(l.claimed[track], claimed{delivery, commit.Parents[0]})
 		}
 	}
 	h.logs[key] = l

@@ -17,7 +17,9 @@ func healthy() *v1alpha1.ImageTrack {
 	track.Spec.Git = &v1alpha1.Git{}
 	track.Status.Latest = &v1alpha1.Sighting{Tag: "dev", Digest: build(1)}
 	track.Status.Git = &v1alpha1.GitStatus{Digest: build(1)}
-	track.Status.Workloads = []v1alpha1.WorkloadStatus{{Kind: v1alpha1.KindStatefulSet, Name: "db", Digest: build(1), Phase: v1alpha1.PhaseHealthy, Finished: true}}
+	track.Status.Workloads = []v1alpha1.WorkloadStatus{
+		{Kind: v1alpha1.KindStatefulSet, Name: "db", Digest: build(1), Phase: v1alpha1.PhaseHealthy, Finished: true},
+	}
 	SetCondition(track, v1alpha1.ConditionGitSynced, Succeeded(""), time.Time{})
 	Settle(track, time.Time{})
 	return track
@@ -72,7 +74,9 @@ func TestConditionsFollowKstatus(t *testing.T) {
 				extra = append(extra, kind)
 			}
 		}
-		got := []string{Condition(track, v1alpha1.ConditionReady).Reason, Condition(track, v1alpha1.ConditionUpToDate).Reason, strings.Join(extra, "")}
+		got := []string{
+			Condition(track, v1alpha1.ConditionReady).Reason, Condition(track, v1alpha1.ConditionUpToDate).Reason, strings.Join(extra, ""),
+		}
 		for _, event := range Events(before, track) {
 			got = append(got, event.Reason)
 		}
@@ -91,9 +95,11 @@ func TestAPinIsHealthyOnceEveryWorkloadIs(t *testing.T) {
 func TestReadyTellsOfEveryFault(t *testing.T) {
 	track := healthy()
 	track.Status.Missing = append(track.Status.Missing, build(1))
-	SetCondition(track, v1alpha1.ConditionGitSynced, Finding{Reason: v1alpha1.ReasonPushRefused, Message: "it is\x1b protected"}, time.Time{})
+	SetCondition(track, v1alpha1.ConditionGitSynced,
+		Finding{Reason: v1alpha1.ReasonPushRefused, Message: "it is\x1b protected"}, time.Time{})
 	Settle(track, time.Time{})
-	if c := Condition(track, v1alpha1.ConditionReady); !strings.HasPrefix(c.Message, "it is protected; ") || !strings.Contains(c.Message, "pods of StatefulSet/db will fail") {
+	if c := Condition(track, v1alpha1.ConditionReady); !strings.HasPrefix(c.Message, "it is protected; ") ||
+		!strings.Contains(c.Message, "pods of StatefulSet/db will fail") {
 		t.Errorf("the message is %q", c.Message)
 	}
 }

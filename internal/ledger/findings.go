@@ -70,7 +70,8 @@ func faults(track *v1alpha1.ImageTrack) []Finding {
 	}
 	for i := range track.Status.Workloads {
 		if w := &track.Status.Workloads[i]; w.Reason != "" || w.Phase == v1alpha1.PhaseFailed {
-			found = append(found, Finding{Reason: cmp.Or(w.Reason, v1alpha1.ReasonRolloutFailed), Message: workloadName(w) + ": " + w.Message})
+			found = append(found,
+				Finding{Reason: cmp.Or(w.Reason, v1alpha1.ReasonRolloutFailed), Message: workloadName(w) + ": " + w.Message})
 		}
 	}
 	if len(track.Status.Missing) > 0 {
@@ -134,7 +135,8 @@ func freshness(track *v1alpha1.ImageTrack) Finding {
 		return finding(v1alpha1.ReasonHeld, "%s is not pinned while the track is held at %s: remove spec.hold",
 			label(latest.Tag, latest.Digest), track.Spec.Hold.Short())
 	case IsRejected(track, latest.Digest):
-		return finding(v1alpha1.ReasonRejected, "%s is rejected: %s", label(latest.Tag, latest.Digest), rejectionStory(track, latest.Digest))
+		return finding(v1alpha1.ReasonRejected, "%s is rejected: %s", label(latest.Tag, latest.Digest),
+			rejectionStory(track, latest.Digest))
 	case len(status.Candidates) > 0 && status.Candidates[0].WaitingFor != "":
 		c := status.Candidates[0]
 		if c.WaitingFor == WaitMirror {
@@ -155,7 +157,8 @@ func undelivered(track *v1alpha1.ImageTrack) Finding {
 	if request := OpenPullRequest(track); request != nil && request.Digest == pin.Digest {
 		return finding(v1alpha1.ReasonPullRequestOpen, "%s waits for a merge: %s", name, request.URL)
 	} else if request != nil && request.Frozen {
-		return finding(v1alpha1.ReasonPullRequestOpen, "%s waits for the next pull request: merge or close the approved %s", name, request.URL)
+		return finding(v1alpha1.ReasonPullRequestOpen, "%s waits for the next pull request: merge or close the approved %s",
+			name, request.URL)
 	}
 	if found := faults(track); len(found) > 0 {
 		return finding(found[0].Reason, "%s cannot be delivered: %s", name, found[0].Message)

@@ -55,14 +55,16 @@ func TestARunOfBadPinsKeepsTheLastGoodOneInHistoryAndRetained(t *testing.T) {
 	}
 	track := watching(outcomes...)
 	track.Spec.Retention = &v1alpha1.Retention{Keep: new(int32(2))}
-	if diff := cmp.Diff([]image.Digest{build(31), build(1), build(30)}, ToRetain(track)); diff != "" || len(track.Status.History) != v1alpha1.MaxHistory {
+	if diff := cmp.Diff([]image.Digest{build(31), build(1), build(30)}, ToRetain(track)); diff != "" ||
+		len(track.Status.History) != v1alpha1.MaxHistory {
 		t.Errorf("%d entries; retained (-want +got):\n%s", len(track.Status.History), diff)
 	}
 }
 
 func TestARevertStandsEvenOnAPinThatFailed(t *testing.T) {
 	track := watching(v1alpha1.OutcomeHealthy, v1alpha1.OutcomeFailed, v1alpha1.OutcomeHealthy, v1alpha1.OutcomeHealthy)
-	if !IsRevert(track, build(4), build(2)) || IsRevert(track, build(2), build(3)) || IsRevert(track, build(4), build(9)) || IsRevert(track, build(4), "") {
+	if !IsRevert(track, build(4), build(2)) || IsRevert(track, build(2), build(3)) || IsRevert(track, build(4), build(9)) ||
+		IsRevert(track, build(4), "") {
 		t.Fatal("only a change to an earlier pin is a revert")
 	}
 	Enter(track, time.Now(), Reverted{To: build(2), Why: "undone"})
@@ -86,7 +88,8 @@ func TestOldRejectionsAreForgottenButNotTheLatestDigests(t *testing.T) {
 	for n := 1; n <= 100; n++ {
 		Enter(track, time.Now(), Rejected{Digest: build(n), Reason: v1alpha1.RejectedByAnnotation})
 	}
-	if len(track.Status.Rejected) != v1alpha1.MaxRejected || !IsRejected(track, build(1)) || !IsRejected(track, build(2)) || IsRejected(track, build(3)) {
+	if len(track.Status.Rejected) != v1alpha1.MaxRejected || !IsRejected(track, build(1)) ||
+		!IsRejected(track, build(2)) || IsRejected(track, build(3)) {
 		t.Errorf("rejected %+v", track.Status.Rejected)
 	}
 }
@@ -108,7 +111,9 @@ func TestRepinGivesUpOnlyOnAFight(t *testing.T) {
 }
 
 func TestRejectionsOutliveAChangeOfTagButNotOfRepository(t *testing.T) {
-	for next, kept := range map[string]bool{"docker.io/team/app:stable": true, "docker.io/team/app": true, "docker.io/team/api:dev": false} {
+	for next, kept := range map[string]bool{
+		"docker.io/team/app:stable": true, "docker.io/team/app": true, "docker.io/team/api:dev": false,
+	} {
 		track := watching(v1alpha1.OutcomeHealthy)
 		Enter(track, time.Now(), Following{"docker.io/team/app:dev"}, Rejected{Digest: build(1)}, Following{next})
 		if IsRejected(track, build(1)) != kept || track.Status.Pin != nil {

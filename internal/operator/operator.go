@@ -72,7 +72,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		Cache:  cacheOptions(options.WatchNamespaces, shard),
 		// A cached read of these would start a watch over the whole cluster.
 		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{
-			&corev1.Pod{}, &corev1.Secret{}, &corev1.ServiceAccount{}, &policyv1.PodDisruptionBudget{}, &appsv1.ControllerRevision{}, &appsv1.ReplicaSet{},
+			&corev1.Pod{}, &corev1.Secret{}, &corev1.ServiceAccount{}, &policyv1.PodDisruptionBudget{},
+			&appsv1.ControllerRevision{}, &appsv1.ReplicaSet{},
 		}}},
 		Metrics:                       metricsserver.Options{BindAddress: options.MetricsAddress},
 		HealthProbeBindAddress:        options.ProbeAddress,

@@ -115,7 +115,8 @@ func TestATagThatMovesFasterThanMinAgeStillGetsPins(t *testing.T) {
 			t.Fatalf("after %d pushes the pin is %+v", n, pin)
 		}
 	}
-	if oldest := w.track.Status.Candidates[len(w.track.Status.Candidates)-1]; !w.last.Wake.Equal(oldest.FirstSeen.Add(time.Hour + time.Second)) {
+	oldest := w.track.Status.Candidates[len(w.track.Status.Candidates)-1]
+	if !w.last.Wake.Equal(oldest.FirstSeen.Add(time.Hour + time.Second)) {
 		t.Errorf("wakes at %v for a candidate of %v", w.last.Wake, oldest.FirstSeen)
 	}
 }
@@ -140,7 +141,8 @@ func TestTheSuccessorOfAMissingPinSkipsOnlyMinAge(t *testing.T) {
 	w.gone = []image.Digest{build(1)}
 	w.push(2)
 	w.expect(1, v1alpha1.ReasonWaitingForGate)
-	if c := ledger.Condition(w.track, v1alpha1.ConditionPinAvailable); c.Reason != v1alpha1.ReasonDigestMissing || ledger.Deliverable(w.track) != nil {
+	if c := ledger.Condition(w.track, v1alpha1.ConditionPinAvailable); c.Reason != v1alpha1.ReasonDigestMissing ||
+		ledger.Deliverable(w.track) != nil {
 		t.Errorf("a missing pin is deliverable, or PinAvailable is %+v", c)
 	}
 	w.annotate(v1alpha1.AnnotationApprove, 2)
@@ -266,7 +268,8 @@ func TestRandomLivesKeepThePromises(t *testing.T) {
 				fail("a digest that is gone became the pin")
 			case changed && pin != w.track.Spec.Hold && ledger.IsRejected(w.track, pin):
 				fail("a rejected digest became the pin")
-			case len(status.History) > v1alpha1.MaxHistory || len(status.Rejected) > v1alpha1.MaxRejected || len(status.Candidates) > v1alpha1.MaxCandidates:
+			case len(status.History) > v1alpha1.MaxHistory || len(status.Rejected) > v1alpha1.MaxRejected ||
+				len(status.Candidates) > v1alpha1.MaxCandidates:
 				fail("a list is past its bound")
 			}
 			// One more pass may settle what a delivery changed. After that the track is quiet.

@@ -33,11 +33,13 @@ func TestSelectChoosesTheHighestAcceptedTag(t *testing.T) {
 		{v1alpha1.Select{Semver: "1.x", Pattern: `^v`}, "1.3.0 v1.2.0 v1.3.0-rc1", "v1.2.0"},
 		{v1alpha1.Select{Pattern: `^main-(?P<order>\d+)$`}, "main-9 main-10 dev-11", "main-10"},
 		{v1alpha1.Select{Pattern: `^main-(?P<order>\d+)$`, Order: v1alpha1.OrderAlphabetical}, "main-9 main-10", "main-9"},
-		{v1alpha1.Select{Pattern: `.`, Order: v1alpha1.OrderNumerical}, "zeta 99999999999999999998 99999999999999999999 010", "99999999999999999999"},
+		{v1alpha1.Select{Pattern: `.`, Order: v1alpha1.OrderNumerical}, "zeta 99999999999999999998 99999999999999999999 010",
+			"99999999999999999999"},
 		{v1alpha1.Select{Pattern: `.`}, "alpha " + image.RetentionTagPrefix + "1 sha256-" + build(1).Hex() + ".sig", "alpha"},
 		{v1alpha1.Select{Semver: "3.x"}, "1.0.0", ""},
 	} {
-		if got := selecting(t, c.selection).TagsToTry(strings.Fields(c.tags), &v1alpha1.ImageTrackStatus{}); strings.Join(got, " ") != c.want {
+		got := selecting(t, c.selection).TagsToTry(strings.Fields(c.tags), &v1alpha1.ImageTrackStatus{})
+		if strings.Join(got, " ") != c.want {
 			t.Errorf("%+v of %s: got %q, want %q", c.selection, c.tags, got, c.want)
 		}
 	}

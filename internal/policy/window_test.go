@@ -35,7 +35,8 @@ func TestWindowsOpenAcrossClockChanges(t *testing.T) {
 func TestWindowsThatCannotWorkAreErrors(t *testing.T) {
 	hour := metav1.Duration{Duration: time.Hour}
 	for _, spec := range []v1alpha1.Window{
-		{Schedule: "0 9 30 2 *", Duration: hour}, {Schedule: "@every 1h", Duration: hour}, {Schedule: "TZ=Asia/Tokyo 0 9 * * *", Duration: hour},
+		{Schedule: "0 9 30 2 *", Duration: hour}, {Schedule: "@every 1h", Duration: hour},
+		{Schedule: "TZ=Asia/Tokyo 0 9 * * *", Duration: hour},
 		{Schedule: "TZ=", Duration: hour}, {Schedule: "0 9 * * *", TimeZone: "Local", Duration: hour}, {Schedule: "0 9 * * *"},
 	} {
 		if _, err := newWindow(spec); err == nil {

@@ -81,7 +81,8 @@ func (k *Keeper) failedRestores(track *v1alpha1.ImageTrack, digests []image.Dige
 	defer k.mutex.Unlock()
 	copies := k.copies[client.ObjectKeyFromObject(track)]
 	maps.DeleteFunc(copies, func(key copyKey, c *copying) bool {
-		known := key.digest == "" || key.digest == track.Spec.Hold || ledger.Known(track, key.digest) || slices.Contains(digests, key.digest)
+		known := key.digest == "" || key.digest == track.Spec.Hold || ledger.Known(track, key.digest) ||
+			slices.Contains(digests, key.digest)
 		return !c.running && (key.uid != track.UID || !known)
 	})
 	slices.Sort(digests)

@@ -75,7 +75,8 @@ func (w *eventWriter) record(track *v1alpha1.ImageTrack, event ledger.Event, now
 		Type: eventType(event), Action: "Reconcile", Reason: event.Reason, Note: truncate(event.Message, maxEventBytes),
 	}:
 	default:
-		w.logger.Info("Dropped an event, because too many wait for the API server", "track", track.Namespace+"/"+track.Name, "reason", event.Reason)
+		w.logger.Info("Dropped an event, because too many wait for the API server", "track",
+			track.Namespace+"/"+track.Name, "reason", event.Reason)
 	}
 }
 

@@ -62,7 +62,8 @@ func TestAWriteThatWouldConflictIsNotSent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Equal(cache.writes.versions, []string{"2"}) || stored.Status.LastHandledReconcileAt == "" || stored.Status.ObservedGeneration != 7 {
+	if !slices.Equal(cache.writes.versions, []string{"2"}) || stored.Status.LastHandledReconcileAt == "" ||
+		stored.Status.ObservedGeneration != 7 {
 		t.Errorf("wrote on versions %v, and stored %+v", cache.writes.versions, stored.Status)
 	}
 }
