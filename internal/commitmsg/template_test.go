@@ -38,7 +38,7 @@ func TestSensibleTemplatesWork(t *testing.T) {
 		`{{ range .Pins }}{{ .Created.Equal (index $.Pins 0).Created }}{{ end }}`:         "true",
 	} {
 		message, err := Render(text, somePins(1))
-		if got, _, _ := strings.Cut(message, "\n\n"+trailerKey); err != nil || got != want || Check(text) != nil {
+		if got, _, _ := strings.Cut(message, "\n\n"+pinTrailer); err != nil || got != want || Check(text) != nil {
 			t.Errorf("%s gives %q, %v; want %q", text, got, err, want)
 		}
 	}
