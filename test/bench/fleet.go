@@ -1,7 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -26,6 +30,8 @@ type fleet struct {
 	cluster  *lab.Cluster
 	images   *images
 	operator *lab.Operator
+	// apps is the namespace of the tracks, if they share one.
+	apps *lab.Namespace
 	// repository is nil if the tracks have no git.
 	repository *repository
 
@@ -37,25 +43,31 @@ type fleet struct {
 	profiles, pprof string
 }
 
+// withoutPods is a cluster whose workloads get no pods, so that it costs no CPU by itself.
+var withoutPods = lab.ClusterOptions{NoControllers: true}
+
 func imageName(i int) string { return "team/" + appName(i) + ":dev" }
 
 // newFleet starts the API server, and a registry with some images.
-func (b *bench) newFleet(t lab.T, images int, interval time.Duration) *fleet {
+func (b *bench) newFleet(t lab.T, images int, interval time.Duration, cluster lab.ClusterOptions) *fleet {
 	f := &fleet{t: t, images: startImages(t), interval: interval, digests: make([]image.Digest, images), profiles: b.profiles}
-	f.cluster = lab.StartCluster(t, lab.ClusterOptions{NoControllers: true})
+	f.cluster = lab.StartCluster(t, cluster)
 	f.moveAll()
 	return f
 }
 
 // newGitFleet has a track for each of the first files of a repository.
-func (b *bench) newGitFleet(t lab.T, tracks, files int, interval time.Duration) *fleet {
-	f := b.newFleet(t, tracks, interval)
+func (b *bench) newGitFleet(t lab.T, tracks, files int, interval time.Duration, changes ...func(*v1alpha1.ImageTrack)) *fleet {
+	f := b.newFleet(t, tracks, interval, withoutPods)
 	f.repository = startRepository(t, max(files, tracks), func(i int) string { return f.images.Ref(imageName(i)) })
-	ns := f.namespace("apps")
-	ns.SetSecret("git", f.repository.server.Secret())
+	f.apps = f.namespace("apps")
+	f.apps.SetSecret("git", f.repository.server.Secret())
 	f.create(tracks, func(i int) *v1alpha1.ImageTrack {
-		track := f.track(ns, i)
+		track := f.track(f.apps, i)
 		track.Spec.Git = &v1alpha1.Git{URL: f.repository.URL, SecretRef: &v1alpha1.SecretRef{Name: "git"}}
+		for _, change := range changes {
+			change(track)
+		}
 		return track
 	})
 	return f
@@ -110,27 +122,62 @@ func (f *fleet) moveAll() {
 	}
 }
 
+// moveAndRequest returns when it made the request.
+func (f *fleet) moveAndRequest(i int) time.Time {
+	f.digests[i] = f.images.move(imageName(i))
+	start := time.Now()
+	must(f.t, f.request(i))
+	return start
+}
+
 // request asks for a track to be polled now.
 func (f *fleet) request(i int) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationRequestedAt, time.Now().Format(time.RFC3339Nano))
+	return f.annotate(i, v1alpha1.AnnotationRequestedAt, time.Now().Format(time.RFC3339Nano))
+}
+
+func (f *fleet) annotate(i int, key, value string) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, key, value)
 	track := &v1alpha1.ImageTrack{ObjectMeta: metav1.ObjectMeta{Namespace: f.tracks[i].Namespace, Name: f.tracks[i].Name}}
 	return f.cluster.Client.Patch(f.t.Context(), track, client.RawPatch(types.MergePatchType, patch))
 }
 
+// writesTo returns the operator's API writes, since the last Reset, whose path contains part.
+func (f *fleet) writesTo(part string) []lab.Request {
+	return slices.DeleteFunc(f.operator.Writes(), func(r lab.Request) bool { return !strings.Contains(r.URI, part) })
+}
+
+// accepted is writesTo without those that the API server refused.
+func (f *fleet) accepted(part string) []lab.Request {
+	return slices.DeleteFunc(f.writesTo(part), func(r lab.Request) bool { return r.Status >= http.StatusBadRequest })
+}
+
+func (f *fleet) waitFor(what string, done func() bool) {
+	lab.Within(f.t, longestWait, what, func() error {
+		if !done() {
+			return errors.New("it has not happened")
+		}
+		return nil
+	})
+}
+
+// waitForSilence waits for a second without an API write.
+func (f *fleet) waitForSilence() {
+	f.waitFor("the operator to stop writing", func() bool {
+		writes := len(f.operator.Writes())
+		time.Sleep(time.Second)
+		return len(f.operator.Writes()) == writes
+	})
+}
+
 // settle waits until every track has delivered its tag's digest, and the operator
-// has stopped writing. It returns when that was, to the second.
-func (f *fleet) settle() (quiet time.Time) {
+// has stopped writing.
+func (f *fleet) settle() {
 	current := map[image.Digest]bool{}
 	for _, digest := range f.digests {
 		current[digest] = true
 	}
 	lab.Within(f.t, longestWait, "the tracks to settle", func() error {
-		f.operator.API.Reset()
-		quiet = time.Now()
-		time.Sleep(time.Second)
-		if writes := f.operator.Writes(); len(writes) > 0 {
-			return fmt.Errorf("the operator still writes: %s", writes[0])
-		}
+		f.waitForSilence()
 		var list v1alpha1.ImageTrackList
 		must(f.t, f.cluster.Client.List(f.t.Context(), &list))
 		for _, track := range list.Items {
@@ -140,5 +187,4 @@ func (f *fleet) settle() (quiet time.Time) {
 		}
 		return nil
 	})
-	return quiet
 }

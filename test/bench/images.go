@@ -15,7 +15,11 @@ import (
 	"imagetrack.dev/imagetrack/test/lab"
 )
 
-const registryUser = "bench"
+const (
+	registryUser = "bench"
+	// baseImage lends the builds their layers.
+	baseImage = "base:dev"
+)
 
 // images is a registry with token authentication. Its builds share their layers,
 // so that moving 10,000 tags takes seconds.
@@ -30,9 +34,8 @@ type images struct {
 func startImages(t lab.T) *images {
 	r := &images{t: t, password: rand.Text()}
 	r.Registry = lab.StartRegistry(t, lab.RegistryOptions{Username: registryUser, Password: r.password, Bearer: true})
-	r.Push("base:dev",
-		lab.Image{Labels: map[string]string{"org.opencontainers.image.revision": "0123456789abcdef0123456789abcdef01234567"}})
-	base, err := remote.Get(r.Reference("base:dev"), r.RemoteOptions()...)
+	r.Push(baseImage, lab.Image{Labels: map[string]string{"org.opencontainers.image.revision": "0123456789abcdef0123456789abcdef01234567"}})
+	base, err := remote.Get(r.Reference(baseImage), r.RemoteOptions()...)
 	must(t, err)
 	must(t, json.Unmarshal(base.Manifest, &r.manifest))
 	return r
@@ -53,25 +56,15 @@ func (r *images) move(name string) image.Digest {
 	return image.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(raw)))
 }
 
-// header returns a function that makes one bare HEAD, with a token at hand.
-func (r *images) header(repository string) func() {
-	call := func(method, path string, authorize func(*http.Request), read func(*http.Response)) {
-		request, err := http.NewRequestWithContext(r.t.Context(), method, "http://"+r.Host+path, http.NoBody)
-		must(r.t, err)
-		authorize(request)
-		response, err := http.DefaultClient.Do(request)
-		must(r.t, err)
-		defer response.Body.Close()
-		if response.StatusCode != http.StatusOK {
-			r.t.Fatalf("%s %s: %s", method, path, response.Status)
-		}
-		read(response)
-	}
+// token signs in, as a client does once.
+func (r *images) token() string {
+	request, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, "http://"+r.Host+"/token", http.NoBody)
+	must(r.t, err)
+	request.SetBasicAuth(registryUser, r.password)
+	response, err := http.DefaultClient.Do(request)
+	must(r.t, err)
+	defer response.Body.Close()
 	var grant struct{ Token string }
-	call(http.MethodGet, "/token", func(request *http.Request) { request.SetBasicAuth(registryUser, r.password) },
-		func(response *http.Response) { must(r.t, json.NewDecoder(response.Body).Decode(&grant)) })
-	return func() {
-		call(http.MethodHead, "/v2/"+repository+"/manifests/dev",
-			func(request *http.Request) { request.Header.Set("Authorization", "Bearer "+grant.Token) }, func(*http.Response) {})
-	}
+	must(r.t, json.NewDecoder(response.Body).Decode(&grant))
+	return grant.Token
 }

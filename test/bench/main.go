@@ -19,7 +19,9 @@ import (
 type bench struct {
 	scale    float64
 	profiles string
-	table    table
+	// samples is how many times each side of a comparison is timed, each time with another track.
+	samples int
+	table   table
 	// thousand is what the scenario of 10,000 tracks is compared with.
 	thousand *scaling
 }
@@ -35,12 +37,20 @@ func scenarios() []scenario {
 		{"shared", (*bench).sharedImage},
 		{"files", (*bench).largeRepository},
 		{"unrelated", (*bench).unrelatedObjects},
+		{"idle", (*bench).idleRound},
+		{"template", (*bench).hostileTemplate},
+		{"host", (*bench).hangingHost},
+		{"credentials", (*bench).hangingCredentials},
+		{"mirror", (*bench).rollbackDuringCopy},
+		{"selector", (*bench).wideSelector},
+		{"restless", (*bench).restlessTag},
 		{"large", (*bench).tenThousandTracks},
 	}
 }
 
 func main() {
-	var b bench
+	becomeYardstick()
+	b := bench{samples: 5}
 	var names []string
 	for _, s := range scenarios() {
 		names = append(names, s.name)
@@ -48,6 +58,9 @@ func main() {
 	selection := flag.String("run", strings.Join(names, ","), "the scenarios to run")
 	flag.Float64Var(&b.scale, "scale", 1, "multiply the numbers of tracks, files, pods and Secrets; targets are judged only at 1")
 	flag.StringVar(&b.profiles, "profiles", "", "save the operator's CPU and heap profiles in this `folder`, which slows it a little")
+	flag.Func("operator", "measure this imagetrack `binary` instead of the checkout's", func(path string) error {
+		return os.Setenv("IMAGETRACK_BIN", path)
+	})
 	flag.Parse()
 
 	selected := strings.Split(*selection, ",")
@@ -87,6 +100,11 @@ func (b *bench) run(selected []string) (status int) {
 
 // size scales one of the table's numbers.
 func (b *bench) size(n int) int { return max(int(float64(n)*b.scale), 1) }
+
+// interval scales a poll interval, so that polls come at the same rate.
+func (b *bench) interval(full time.Duration) time.Duration {
+	return max(time.Duration(float64(full)*b.scale), 2*time.Second)
+}
 
 func must(t lab.T, err error) {
 	t.Helper()

@@ -11,11 +11,8 @@ import (
 	"imagetrack.dev/imagetrack/test/lab"
 )
 
-const (
-	trials = 9
-	// pause separates trials, so that each is a lone change.
-	pause = 700 * time.Millisecond
-)
+// pause separates trials, so that each is a lone change.
+const pause = 700 * time.Millisecond
 
 func median(values []float64) float64 {
 	return slices.Sorted(slices.Values(values))[len(values)/2]
@@ -71,9 +68,9 @@ type latency struct {
 
 // loneChanges alternates three trials: the floor, which is also someone else's
 // commit; a change that must fetch that commit; and one that has nothing to fetch.
-func (f *fleet) loneChanges() latency {
+func (f *fleet) loneChanges(trials int) latency {
 	defer f.phase("lone")()
-	checkout, head := f.repository.checkout(), f.images.header("team/"+appName(0))
+	checkout, token := f.repository.checkout(), f.images.token()
 	const notes = "apps/team-0/notes.txt"
 	lab.WriteFile(f.t, checkout, notes, nil)
 	lab.Git(f.t, checkout, "add", notes)
@@ -84,7 +81,7 @@ func (f *fleet) loneChanges() latency {
 		lab.Git(f.t, checkout, "pull", "--quiet", "--ff-only")
 		lab.WriteFile(f.t, checkout, notes, []byte(rand.Text()))
 		start := time.Now()
-		head()
+		must(f.t, head(f.t.Context(), f.images.Host, token, 0))
 		lab.Git(f.t, checkout, "commit", "--quiet", "--message=Take notes", notes)
 		lab.Git(f.t, checkout, "push", "--quiet")
 		floor = append(floor, time.Since(start).Seconds())
@@ -96,13 +93,11 @@ func (f *fleet) loneChanges() latency {
 		alone = append(alone, f.loneChange((2*trial+1)%len(f.tracks)))
 	}
 	f.settle()
-	return latency{alone: median(alone), afterRival: median(afterRival), floor: median(floor), fetched: float64(fetched) / trials}
+	return latency{alone: median(alone), afterRival: median(afterRival), floor: median(floor), fetched: float64(fetched) / float64(trials)}
 }
 
 func (f *fleet) loneChange(i int) (seconds float64) {
-	f.digests[i] = f.images.move(imageName(i))
-	start := time.Now()
-	must(f.t, f.request(i))
+	start := f.moveAndRequest(i)
 	seconds = f.repository.waitFor(f.digests[i]).Sub(start).Seconds()
 	time.Sleep(pause)
 	return seconds
@@ -113,36 +108,34 @@ type burstCost struct {
 	// pinned runs from the first move to the last pin, and recorded on to the last API write.
 	pinned, recorded float64
 	// lag runs from the last request to the last pin.
-	lag, cpu float64
-	commits  int
+	lag float64
+	// cpu is the operator's, and serverCPU the API server's.
+	cpu, serverCPU float64
+	commits        int
+	// statusWrites, conflicts among them, and events are for each pin.
+	statusWrites, conflicts, events float64
 }
 
 // burst moves every tag, and then requests every track.
 func (f *fleet) burst() burstCost {
 	defer f.phase("burst")()
+	serverCPU := f.serverCPUSeconds()
 	before, start, cpu := f.repository.Head(), time.Now(), f.cpuSeconds()
 	f.operator.API.Reset()
 	f.moveAll()
 	f.each(len(f.tracks), f.request)
 	requested := time.Now()
 	pinned := f.repository.waitFor(f.digests...)
-	f.logWrites()
-	recorded := f.settle()
+	f.settle()
+	writes := f.operator.Writes()
+	perPin := func(requests []lab.Request) float64 { return float64(len(requests)) / float64(len(f.tracks)) }
 	return burstCost{
-		pinned: pinned.Sub(start).Seconds(), recorded: recorded.Sub(start).Seconds(), lag: max(pinned.Sub(requested).Seconds(), 0),
-		cpu: f.cpuSeconds() - cpu, commits: f.repository.commitsSince(before),
+		pinned: pinned.Sub(start).Seconds(), recorded: writes[len(writes)-1].At.Sub(start).Seconds(),
+		lag: max(pinned.Sub(requested).Seconds(), 0), cpu: f.cpuSeconds() - cpu, commits: f.repository.commitsSince(before),
+		serverCPU:    f.serverCPUSeconds() - serverCPU,
+		statusWrites: perPin(f.writesTo("/status")), events: perPin(f.writesTo("/events")),
+		conflicts: perPin(f.writesTo("/status")) - perPin(f.accepted("/status")),
 	}
-}
-
-// logWrites says where the API server's time went.
-func (f *fleet) logWrites() {
-	writes, conflicts := f.operator.Writes(), 0
-	for _, write := range writes {
-		if write.Status == http.StatusConflict {
-			conflicts++
-		}
-	}
-	f.t.Logf("        %d API writes until the last pin, of which %d conflicted", len(writes), conflicts)
 }
 
 // restartCost is what a new process does until it has polled every image.

@@ -77,6 +77,17 @@ func (f *fleet) cpuSeconds() float64 {
 	return ticks / ticksPerSecond
 }
 
+// serverCPUSeconds is the same for the API server, which sets the pace of a burst.
+func (f *fleet) serverCPUSeconds() float64 {
+	metrics, err := f.cluster.Clientset.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(f.t.Context())
+	must(f.t, err)
+	_, rest, _ := strings.Cut(string(metrics), "\nprocess_cpu_seconds_total ")
+	value, _, _ := strings.Cut(rest, "\n")
+	seconds, err := strconv.ParseFloat(value, 64)
+	must(f.t, err)
+	return seconds
+}
+
 // phase reports progress, and takes profiles if they are wanted, until the caller says that it ends.
 func (f *fleet) phase(name string) (end func()) {
 	start, cpu := time.Now(), f.cpuSeconds()

@@ -3,6 +3,7 @@ package main
 import (
 	"crypto/rand"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -40,6 +41,9 @@ spec:
             requests: {cpu: 100m, memory: 64Mi}
 `
 
+// hangingUser begins the names of users whom the server never answers.
+const hangingUser = "hanging-"
+
 var addedDigest = regexp.MustCompile(`(?m)^\+.*@(sha256:[0-9a-f]{64})`)
 
 // repository is a Git repository of Deployments, 100 to a folder, that notes
@@ -50,6 +54,8 @@ type repository struct {
 	t        lab.T
 	server   *lab.GitServer
 	lastPush atomic.Pointer[time.Time]
+	// hung says that a hanging user has called.
+	hung atomic.Bool
 	// pinned has the digests that were committed up to the commit seen.
 	pinned map[image.Digest]bool
 	seen   string
@@ -57,17 +63,18 @@ type repository struct {
 
 func appName(i int) string { return fmt.Sprint("app-", i) }
 
+func fileName(i int) string { return fmt.Sprintf("apps/team-%d/%s.yaml", i/100, appName(i)) }
+
 // startRepository makes one file for each of the images.
 func startRepository(t lab.T, files int, imageOf func(i int) string) *repository {
-	r := &repository{
-		t: t, pinned: map[image.Digest]bool{}, server: lab.StartGit(t, lab.GitOptions{Username: "bench", Password: rand.Text()}),
-	}
+	r := &repository{t: t, pinned: map[image.Digest]bool{}}
+	r.server = lab.StartGit(t, lab.GitOptions{Username: "bench", Password: rand.Text()})
 	r.Repo = r.server.Create("team/deploy", nil)
 	var stream strings.Builder
 	stream.WriteString("commit refs/heads/main\ncommitter Developer <developer@example.com> now\ndata 5\nStart\n")
 	for i := range files {
 		content := fmt.Sprintf(deployment, appName(i), imageOf(i), rand.Text())
-		fmt.Fprintf(&stream, "M 100644 inline apps/team-%d/%s.yaml\ndata %d\n%s\n", i/100, appName(i), len(content), content)
+		fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", fileName(i), len(content), content)
 	}
 	command := exec.CommandContext(t.Context(), "git", "-C", r.Dir, "fast-import", "--quiet", "--date-format=now")
 	command.Stdin = strings.NewReader(stream.String())
@@ -76,6 +83,11 @@ func startRepository(t lab.T, files int, imageOf func(i int) string) *repository
 	r.seen = r.Head()
 
 	r.server.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+		if user, _, _ := request.BasicAuth(); strings.HasPrefix(user, hangingUser) {
+			r.hung.Store(true)
+			lab.Hang(w, request, next)
+			return
+		}
 		next.ServeHTTP(w, request)
 		if strings.HasSuffix(request.URL.Path, "/git-receive-pack") {
 			r.lastPush.Store(new(time.Now()))
@@ -84,19 +96,36 @@ func startRepository(t lab.T, files int, imageOf func(i int) string) *repository
 	return r
 }
 
-// waitFor returns when the push ended that completed these pins. It reads the
-// repository only after a push, so as not to slow what it measures.
+// waitFor returns when the push ended that completed these pins.
 func (r *repository) waitFor(digests ...image.Digest) time.Time {
-	var read *time.Time
-	missing := len(digests)
-	lab.Within(r.t, longestWait, "the pins to be committed", func() error {
-		for push := r.lastPush.Load(); push != read; push = r.lastPush.Load() {
-			read, missing = push, r.countMissing(digests)
-		}
-		if missing > 0 {
+	return r.waitForPush("the pins to be committed", func() error {
+		if missing := r.countMissing(digests); missing > 0 {
 			return fmt.Errorf("%d are missing", missing)
 		}
 		return nil
+	})
+}
+
+// waitForRemoval returns when the push ended that took a digest out of an image's file.
+func (r *repository) waitForRemoval(i int, digest image.Digest) time.Time {
+	return r.waitForPush("the digest to be removed", func() error {
+		if strings.Contains(r.Read(fileName(i)), string(digest)) {
+			return fmt.Errorf("%s has it", fileName(i))
+		}
+		return nil
+	})
+}
+
+// waitForPush returns when the push ended after which check passed. It checks only
+// once for each push, so as not to slow what it measures.
+func (r *repository) waitForPush(what string, check func() error) time.Time {
+	var checked *time.Time
+	err := errors.New("nothing was pushed")
+	lab.Within(r.t, longestWait, what, func() error {
+		for push := r.lastPush.Load(); push != checked; push = r.lastPush.Load() {
+			checked, err = push, check()
+		}
+		return err
 	})
 	// The branch moves a moment before the push is answered.
 	time.Sleep(200 * time.Millisecond)

@@ -28,9 +28,9 @@ func (f *fleet) firstPins() {
 
 func (b *bench) thousandTracks(t lab.T) {
 	n := b.size(1000)
-	f := b.newGitFleet(t, n, n, 20*time.Second)
+	f := b.newGitFleet(t, n, n, b.interval(20*time.Second))
 	f.firstPins()
-	idle, lone, burst := f.idle(1), f.loneChanges(), f.burst()
+	idle, lone, burst := f.idle(1), f.loneChanges(b.trials()), f.burst()
 	b.thousand = &scaling{idle: idle, burst: burst}
 
 	with := count(n) + " tracks: "
@@ -46,6 +46,26 @@ func (b *bench) thousandTracks(t lab.T) {
 	b.table.add(with+"of that, pages of the executable", f.executableMiB(), "MiB", noTarget)
 }
 
+// idleRound sets the CPU of a round of polls against that of a client that only sends the HEADs.
+func (b *bench) idleRound(t lab.T) {
+	// The operator's polls fall on this many moments of an interval.
+	const rounds, moments = 3, 128
+	n := b.size(1000)
+	f := b.newGitFleet(t, n, n, b.interval(20*time.Second))
+	f.firstPins()
+	idle := f.idle(rounds)
+	f.operator.Kill()
+	atOnce, spread := f.bareHeads(0, 1), f.bareHeads(f.interval, moments)
+
+	with := count(n) + " idle tracks: "
+	b.table.add(with+"CPU for a poll round, mean of 3", idle.cpu, "s", noTarget)
+	b.table.add(with+"that against "+quantity(spread, "s")+" for as many bare HEADs, spread like the polls", idle.cpu/spread, "×", 2)
+	b.table.add(with+"that against "+quantity(atOnce, "s")+" for as many bare HEADs in a row", idle.cpu/atOnce, "×", 2)
+}
+
+// trials is an odd number, for a median.
+func (b *bench) trials() int { return 2*b.samples - 1 }
+
 func (b *bench) addLatency(with string, lone latency) {
 	b.table.add(with+"poll request to commit on the remote, median", lone.alone, "s", 0.3)
 	b.table.add(with+"the same, with someone else's commit to fetch first", lone.afterRival, "s", noTarget)
@@ -55,11 +75,16 @@ func (b *bench) addLatency(with string, lone latency) {
 func (b *bench) addBurst(with string, burst burstCost) {
 	b.table.add(with+"all tags move and are requested, first move to last pin", burst.pinned, "s", noTarget)
 	b.table.add(with+"the same, first move to last API write", burst.recorded, "s", noTarget)
+	b.table.add(with+"the same, CPU", burst.cpu, "s", noTarget)
+	b.table.add(with+"the same, the API server's CPU", burst.serverCPU, "s", noTarget)
+	b.table.add(with+"the same, status writes for each pin", burst.statusWrites, "", noTarget)
+	b.table.add(with+"of those, conflicts", burst.conflicts, "", noTarget)
+	b.table.add(with+"the same, events for each pin", burst.events, "", noTarget)
 }
 
 func (b *bench) sharedImage(t lab.T) {
 	n := b.size(100)
-	f := b.newFleet(t, 1, 2*time.Second)
+	f := b.newFleet(t, 1, 2*time.Second, withoutPods)
 	f.create(n, func(i int) *v1alpha1.ImageTrack { return f.track(f.namespace(fmt.Sprint("team-", i)), 0) })
 	f.startOperator()
 	f.settle()
@@ -70,7 +95,7 @@ func (b *bench) largeRepository(t lab.T) {
 	tracks, files := b.size(100), b.size(10_000)
 	f := b.newGitFleet(t, tracks, files, time.Minute)
 	f.firstPins()
-	lone := f.loneChanges()
+	lone := f.loneChanges(b.trials())
 
 	with := fmt.Sprintf("%s tracks in %s files: ", count(tracks), count(files))
 	b.addLatency(with, lone)
@@ -82,7 +107,7 @@ func (b *bench) largeRepository(t lab.T) {
 func (b *bench) unrelatedObjects(t lab.T) {
 	const tracks = 10
 	pods, secrets := b.size(20_000), b.size(5000)
-	f := b.newFleet(t, tracks, 2*time.Second)
+	f := b.newFleet(t, tracks, 2*time.Second, withoutPods)
 	ns := f.namespace("apps")
 	f.create(tracks, func(i int) *v1alpha1.ImageTrack {
 		track := f.track(ns, i)
@@ -112,13 +137,13 @@ func (b *bench) unrelatedObjects(t lab.T) {
 	// A new process lists what the old one only watched.
 	f.operator.Restart()
 	with = max(with, rollOut())
-	b.table.add(fmt.Sprintf("%s unrelated pods and %s Secrets: growth of peak memory", count(pods), count(secrets)),
-		with-without, "MiB", 20)
+	measure := fmt.Sprintf("%s unrelated pods and %s Secrets: growth of peak memory", count(pods), count(secrets))
+	b.table.add(measure, with-without, "MiB", 20)
 }
 
 func (b *bench) tenThousandTracks(t lab.T) {
 	n := b.size(10_000)
-	f := b.newGitFleet(t, n, n, max(time.Duration(float64(time.Minute)*b.scale), 10*time.Second))
+	f := b.newGitFleet(t, n, n, b.interval(time.Minute))
 	f.firstPins()
 	idle, burst := f.idle(1), f.burst()
 	peak, cache := f.peakMiB(), f.cacheMiB()

@@ -50,6 +50,9 @@ func rounded(value float64) float64 {
 }
 
 func quantity(value float64, unit string) string {
+	if math.IsInf(value, 1) {
+		return "never"
+	}
 	return strings.TrimSpace(strconv.FormatFloat(rounded(value), 'f', -1, 64) + " " + unit)
 }
 
