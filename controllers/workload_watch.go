@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -11,20 +12,29 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/rollout"
+	"imagetrack.dev/imagetrack/internal/trackstore"
 	"imagetrack.dev/imagetrack/internal/workload"
 )
 
 const (
-	workloadWorkers = 8
+	workloadWorkers = 32
 	// gatherPins lets the pins of tracks that move together share one patch.
 	gatherPins = 200 * time.Millisecond
 	// gatherStatus makes one pass of a burst of changes to a workload's status.
 	gatherStatus = 100 * time.Millisecond
+)
+
+// The workloads of a wide track queue behind all others, but for a rollback.
+// Among them, a pin to deliver goes before progress to look at.
+const (
+	widePinPriority      = -1
+	wideProgressPriority = -2
 )
 
 type workloadQueue = workqueue.TypedRateLimitingInterface[workload.Key]
@@ -62,7 +72,11 @@ func setupWorkloads(mgr ctrl.Manager, s *shared) error {
 func (r *workloadReconciler) onWorkload(kind v1alpha1.WorkloadKind) handler.TypedEventHandler[client.Object, workload.Key] {
 	queue := func(ctx context.Context, q workloadQueue, object client.Object, delay time.Duration) {
 		key := workload.Key{Namespace: object.GetNamespace(), Kind: kind, Name: object.GetName()}
-		if tracks, err := r.TracksOf(ctx, key); err != nil || len(tracks) > 0 || workload.Steered(object) {
+		tracks, err := r.Tracks.List(ctx, key.Namespace, trackstore.ByWorkload, trackstore.WorkloadID(kind, key.Name))
+		switch {
+		case len(tracks) > 0 && !slices.ContainsFunc(tracks, goesFirst):
+			addWithPriority(q, key, delay, wideProgressPriority)
+		case len(tracks) > 0 || err != nil || workload.Steered(object):
 			q.AddAfter(key, delay)
 		}
 	}
@@ -98,8 +112,24 @@ func queueEntries(q workloadQueue, object, oldObject client.Object) {
 				continue
 			}
 		}
-		q.AddAfter(workload.Key{Namespace: track.Namespace, Kind: entry.Kind, Name: entry.Name}, gatherPins)
+		if key := (workload.Key{Namespace: track.Namespace, Kind: entry.Kind, Name: entry.Name}); goesFirst(track) {
+			q.AddAfter(key, gatherPins)
+		} else {
+			addWithPriority(q, key, gatherPins, widePinPriority)
+		}
 	}
+}
+
+func goesFirst(track *v1alpha1.ImageTrack) bool {
+	return !workload.Wide(track) || track.Status.Pin != nil && track.Status.Pin.Origin == v1alpha1.OriginRollback
+}
+
+func addWithPriority(q workloadQueue, key workload.Key, delay time.Duration, priority int) {
+	if ranked, ok := q.(priorityqueue.PriorityQueue[workload.Key]); ok {
+		ranked.AddWithOpts(priorityqueue.AddOpts{After: delay, Priority: &priority}, key)
+		return
+	}
+	q.AddAfter(key, delay)
 }
 
 func concernsWorkloads(old, track *v1alpha1.ImageTrack) bool {

@@ -24,11 +24,21 @@ type Driver struct {
 	Live   client.Reader
 	Tracks *trackstore.Store
 	Clock  clock.PassiveClock
+
+	batches batches
 }
 
-// TracksOf returns the tracks whose status lists a workload.
+// TracksOf returns the tracks whose status lists a workload, with the entry that its last pass has left.
 func (d *Driver) TracksOf(ctx context.Context, key Key) ([]*v1alpha1.ImageTrack, error) {
+	// In this order, progress that is written meanwhile is seen in one place or the other.
+	held := d.batches.of(key)
 	tracks, err := d.Tracks.List(ctx, key.Namespace, trackstore.ByWorkload, trackstore.WorkloadID(key.Kind, key.Name))
+	for i, track := range tracks {
+		if progress := held[track.UID]; progress != nil {
+			tracks[i] = track.DeepCopy()
+			progress.Record(tracks[i], d.Clock.Now())
+		}
+	}
 	// The index can lag behind our own removal of an entry.
 	return slices.DeleteFunc(tracks, func(t *v1alpha1.ImageTrack) bool { return rollout.Entry(t, key.Kind, key.Name) == nil }), err
 }
@@ -92,8 +102,7 @@ func (d *Driver) Record(ctx context.Context, reports []rollout.Report) error {
 		for _, event := range report.Events {
 			d.Tracks.Tell(ctx, report.Track, event)
 		}
-		_, err := d.Tracks.Update(ctx, report.Track, func(track *v1alpha1.ImageTrack) { report.Record(track, d.Clock.Now()) })
-		errs = append(errs, trackstore.IgnoreOutdated(err))
+		errs = append(errs, trackstore.IgnoreOutdated(d.record(ctx, report)))
 	}
 	return errors.Join(errs...)
 }
