@@ -15,7 +15,13 @@ const (
 	// AnnotationSteering names the track that steers a StatefulSet and the strategy
 	// that was last written for it. It comes and goes with AnnotationSavedStrategy.
 	AnnotationSteering = "imagetrack.dev/steering"
-	// Finalizer keeps a deleted track until its StatefulSets are released and its pull request is withdrawn.
+	// LabelSavedPace holds a Deployment's or DaemonSet's own strategy while imagetrack contains it.
+	LabelSavedPace = "imagetrack.dev/saved-pace"
+	// LabelPace is the strategy that was last written for it. It comes and goes with LabelSavedPace.
+	LabelPace = "imagetrack.dev/pace"
+	// LabelSteerer names the track that wrote it.
+	LabelSteerer = "imagetrack.dev/steerer"
+	// Finalizer keeps a deleted track until its workloads are released and its pull request is withdrawn.
 	Finalizer = "imagetrack.dev/finalizer"
 	// FieldManager is the name under which the operator writes.
 	FieldManager = "imagetrack"

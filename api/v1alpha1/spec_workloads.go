@@ -48,6 +48,17 @@ const (
 	OnFailureRollback FailureAction = "Rollback"
 )
 
+// BudgetPolicy says what to do about a disruption budget that could never allow a step.
+//
+// +kubebuilder:validation:Enum=Respect;Ignore
+type BudgetPolicy string
+
+// The budget policies.
+const (
+	BudgetRespect BudgetPolicy = "Respect"
+	BudgetIgnore  BudgetPolicy = "Ignore"
+)
+
 // Rollout tunes how a pin reaches pods.
 type Rollout struct {
 	// Soak is how long a replaced pod stays Ready, without a restart, before the
@@ -80,6 +91,16 @@ type Rollout struct {
 	// +optional
 	// +kubebuilder:default=Pause
 	OnFailure FailureAction `json:"onFailure,omitempty"`
+
+	// Contain holds a bad image to one pod of a Deployment or DaemonSet, as is
+	// always done for a StatefulSet.
+	// +optional
+	Contain bool `json:"contain,omitempty"`
+
+	// Budget is Respect, the default, or Ignore, which replaces pods despite a
+	// disruption budget that could never allow it, such as one over a single replica.
+	// +optional
+	Budget BudgetPolicy `json:"budget,omitempty"`
 
 	// Repair replaces a StatefulSet's pod that is unready and on an outdated revision.
 	// +optional

@@ -13,6 +13,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/plaintext"
+	"imagetrack.dev/imagetrack/internal/rollout"
 )
 
 const maxEvidence = 6
@@ -32,6 +33,7 @@ const (
 	ProblemStuckTerminating      = "StuckTerminating"
 	ProblemStatefulSetStuck      = "StatefulSetStuck"
 	ProblemUpdateHeld            = "UpdateHeld"
+	ProblemNotContained          = "NotContained"
 	ProblemMixedBuilds           = "MixedBuilds"
 	ProblemPodFailing            = "PodFailing"
 	ProblemOperatorSilent        = "OperatorSilent"
@@ -60,7 +62,10 @@ type Workload struct {
 	// Set is present for a StatefulSet, and Steered says whether imagetrack holds its strategy.
 	Set     *appsv1.StatefulSet
 	Steered bool
-	Budgets []policyv1.PodDisruptionBudget
+	// Paced is present for a Deployment or DaemonSet, which should have Replicas pods.
+	Paced    *rollout.Paced
+	Replicas int32
+	Budgets  []policyv1.PodDisruptionBudget
 	// Tracks are those whose status lists it.
 	Tracks []*v1alpha1.ImageTrack
 	// Release is present if the helm command has installed it.
@@ -87,6 +92,7 @@ func Examine(w *Workload, now time.Time) []Finding {
 	e.mixedBuilds()
 	e.pullPolicies()
 	e.helm()
+	e.containment()
 	return e.list
 }
 

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/rollout"
 )
 
@@ -21,14 +20,7 @@ func (e *examination) statefulSet() (stuck map[string]bool) {
 	}
 	strategy := set.Spec.UpdateStrategy
 	partition, onDelete := rollout.StrategyOf(strategy).Partition, rollout.StrategyOf(strategy).OnDelete
-	active := slices.ContainsFunc(e.Tracks, func(t *v1alpha1.ImageTrack) bool { return !t.Spec.Suspend && t.DeletionTimestamp == nil })
-	if e.Steered && !active {
-		e.add(Finding{
-			Severity: Warning, Problem: ProblemUpdateHeld,
-			Summary: "imagetrack holds the update strategy, and no active track moves the rollout on.",
-			Remedy:  fmt.Sprintf("Resume its track, or run imagetrack release statefulset/%s -n %s.", e.Name, e.Namespace),
-		}, "the strategy is %s with partition %d", strategy.Type, partition)
-	}
+	e.leftSteered(fmt.Sprintf("the strategy is %s with partition %d", strategy.Type, partition))
 	outdated := slices.DeleteFunc(slices.Clone(e.Pods), func(p Pod) bool {
 		return p.Labels[appsv1.StatefulSetRevisionLabel] == set.Status.UpdateRevision || p.DeletionTimestamp != nil
 	})

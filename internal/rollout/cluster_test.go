@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
@@ -133,13 +134,15 @@ type cluster struct {
 	own      rollout.Strategy
 	steerer  string
 	// budget is true while a disruption budget forbids taking a pod.
-	budget bool
+	budget, neverAllowed bool
 	// registryBack is when the registry answers nodes again, and warmUp how long a good build takes to turn Ready.
 	registryBack time.Time
 	warmUp       time.Duration
 
 	// ownRate paces the other kinds. A Deployment has sets, which were last sized for scaledFor replicas.
-	ownRate   rate
+	ownRate rate
+	// pace is in force while the operator steers one of them.
+	pace      rollout.Pace
 	sets      []*replicaSet
 	scaledFor int32
 
@@ -176,7 +179,12 @@ func (c *cluster) edit(change func()) {
 	c.version++
 }
 
-func (c *cluster) rate() rate { return c.ownRate }
+func (c *cluster) rate() rate {
+	if c.steerer == "" {
+		return c.ownRate
+	}
+	return rate{c.pace.Surge.IntVal, c.pace.Unavailable.IntVal, time.Duration(c.pace.MinReady) * time.Second}
+}
 
 func (c *cluster) indexes() []int32 { return slices.Sorted(maps.Keys(c.pods)) }
 
@@ -299,7 +307,14 @@ func (c *cluster) readWorkload() rollout.Workload {
 	}
 	w.Complete = w.Observed && c.status.updated >= c.replicas && c.status.total <= c.status.updated && c.status.available >= c.replicas
 	if c.kind != v1alpha1.KindStatefulSet {
-		w.StatefulSet = nil
+		own := rollout.Pace{
+			Type: rollout.RollingUpdate, Surge: intstr.FromInt32(c.ownRate.surge), Unavailable: intstr.FromInt32(c.ownRate.unavailable),
+			Deadline: 600,
+		}
+		w.StatefulSet, w.Paced = nil, &rollout.Paced{Live: own, Own: own, UpdateRevision: c.revision(c.status.update)}
+		if c.steerer != "" {
+			w.Paced.Live = c.pace
+		}
 	}
 	for i, digest := range c.template.digests {
 		w.Containers = append(w.Containers, rollout.Container{
@@ -315,11 +330,12 @@ func (c *cluster) readPods() []rollout.Pod {
 		p := c.pods[index]
 		pod := rollout.Pod{
 			Name: "web-" + strconv.Itoa(int(index)), UID: types.UID(strconv.Itoa(p.uid)), ResourceVersion: strconv.Itoa(p.version),
-			Index: index, Revision: c.revision(p.template), Created: p.created, Deadline: p.gone, Ready: p.ready, Changed: p.changed,
+			Node: "node", Index: index, Revision: c.revision(p.template), Created: p.created, Deadline: p.gone, Ready: p.ready,
+			Changed:    p.changed,
 			Containers: []rollout.PodContainer{p.container(0, c.now), p.container(1, c.now)},
 		}
 		if c.budget {
-			pod.Budget = "budget"
+			pod.Budget, pod.NeverAllowed = "budget", c.neverAllowed
 		}
 		pods = append(pods, pod)
 	}

@@ -22,7 +22,7 @@ type rate struct {
 // live lists a template's pods that are not terminating, those first that a ReplicaSet would give up first.
 func (c *cluster) live(t template) []int32 {
 	indexes := slices.DeleteFunc(c.indexes(), func(i int32) bool { return c.pods[i].template != t || !c.pods[i].gone.IsZero() })
-	slices.Reverse(indexes)
+	slices.SortStableFunc(indexes, func(a, b int32) int { return c.pods[b].changed.Compare(c.pods[a].changed) })
 	down := slices.DeleteFunc(slices.Clone(indexes), func(i int32) bool { return c.pods[i].ready })
 	return append(down, slices.DeleteFunc(indexes, func(i int32) bool { return !c.pods[i].ready })...)
 }

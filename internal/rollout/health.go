@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -147,7 +146,7 @@ func (p *planner) reportSuspended(t *party) {
 	case !status.Finished || status.Reason != "" && status.Reason != v1alpha1.ReasonDegraded:
 	case p.holdsPodsBack():
 		t.rolling(p.frozenChange(fmt.Sprintf("frozen while the track %s is suspended: resume it", t.Track.Name)))
-	case !slices.ContainsFunc(t.containers, func(c *Container) bool { return c.Image.Digest == status.Digest }):
+	case !t.holds(status.Digest):
 		status.Phase, status.Reason, status.Message = v1alpha1.PhasePending, "",
 			"its image has changed, and is judged once the track is resumed"
 	default:
@@ -163,7 +162,11 @@ func (p *planner) reportSuspended(t *party) {
 // holdsPodsBack reports whether our strategy keeps the template from some pod.
 func (p *planner) holdsPodsBack() bool {
 	w := &p.Workload
-	return w.Steerer != "" && w.Observed && w.StatefulSet != nil && w.Updated < w.Replicas-w.StatefulSet.Own.Partition
+	ours := w.Replicas
+	if w.StatefulSet != nil {
+		ours -= w.StatefulSet.Own.Partition
+	}
+	return w.Steerer != "" && w.Observed && w.Kind != v1alpha1.KindDeployment && w.Updated < ours
 }
 
 func (p *planner) frozenChange(why string) string {

@@ -17,7 +17,7 @@ func (p *planner) judge() {
 			p.startClock(t, p.progress(t, limits))
 		case t.Status.Finished || t.Status.Digest == "" || w.Podless || p.predates(t, limits):
 			t.rest("")
-		case w.Held != "" && !w.Complete:
+		case w.Held != "" && !w.Complete && (w.Kind != v1alpha1.KindDaemonSet || !p.contains()):
 			t.stopClock()
 			t.rolling(w.Held)
 		default:

@@ -93,10 +93,14 @@ func (s *statefulSet) halted() string {
 	for _, t := range s.parties {
 		spared := func(pod *Pod) bool { return s.outdated(pod) && t.behind(pod) }
 		if why := t.unwanted(t.Status.Digest); why != "" && !t.sideLoaded() && s.find(spared) != nil {
-			return fmt.Sprintf("the rollout has stopped, as %s %s: it resumes with the next pin", t.Status.Digest.Short(), why)
+			return t.halt(why)
 		}
 	}
 	return ""
+}
+
+func (t *party) halt(why string) string {
+	return fmt.Sprintf("the rollout has stopped, as %s %s: it resumes with the next pin", t.Status.Digest.Short(), why)
 }
 
 // sideLoaded reports whether the template's digest is one that a person put there
@@ -168,10 +172,7 @@ func (s *statefulSet) replaceNext(involved []*party) move {
 	if pause.message = s.superseded(next); pause.message != "" {
 		return pause
 	}
-	if next.Ready && next.Budget != "" {
-		pause.message = fmt.Sprintf(
-			"waiting for the disruption budget %s to allow replacing pod %s: if that lasts, scale up or relax the budget", next.Budget,
-			next.Name)
+	if pause.message = next.budgetForbids(s.limits); pause.message != "" {
 		return pause
 	}
 	replace := move{strategy: Strategy{Partition: next.Index}, message: "replacing pod " + next.Name}

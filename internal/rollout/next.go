@@ -67,8 +67,7 @@ func Next(snapshot *Snapshot, now time.Time) Step {
 	if p.Workload.StatefulSet != nil {
 		p.steer()
 	} else {
-		p.deliverAll()
-		p.judge()
+		p.follow()
 	}
 	for _, t := range p.parties {
 		p.checkHealth(t)
@@ -168,6 +167,9 @@ func (p *planner) conclude(t *party) {
 
 // podsOn returns the pods that run a track's digest, but for those that are terminating.
 func (p *planner) podsOn(t *party) (pods []*Pod) {
+	if t.Delivered != nil {
+		return nil
+	}
 	for i := range p.Pods {
 		if pod := &p.Pods[i]; !pod.terminating() && !t.behind(pod) {
 			pods = append(pods, pod)
@@ -178,13 +180,26 @@ func (p *planner) podsOn(t *party) (pods []*Pod) {
 
 // returning reports whether the template has gone back to an earlier pin.
 func (t *party) returning() bool {
-	return t.Revert != "" || ledger.IsReturn(t.Track) && t.Track.Status.Pin.Digest == t.Status.Digest
+	return t.Revert != "" || t.pinReturns() && t.Track.Status.Pin.Digest == t.Status.Digest
+}
+
+// pinReturns reports whether the pin goes back to an earlier one. A held digest does so only if it has worked before.
+func (t *party) pinReturns() bool {
+	pin := t.Track.Status.Pin
+	worked := func(e v1alpha1.HistoryEntry) bool {
+		return e.Digest == pin.Digest && e.Outcome == v1alpha1.OutcomeHealthy
+	}
+	return ledger.IsReturn(t.Track) && (pin.Origin == v1alpha1.OriginRollback || slices.ContainsFunc(t.Track.Status.History, worked))
 }
 
 func (t *party) viaGit() bool { return t.Track.Spec.Git != nil }
 
 func (t *party) owns(container string) bool {
 	return slices.ContainsFunc(t.containers, func(c *Container) bool { return c.Name == container })
+}
+
+func (t *party) holds(digest image.Digest) bool {
+	return slices.ContainsFunc(t.containers, func(c *Container) bool { return c.Image.Digest == digest })
 }
 
 // behind reports whether a pod lacks a digest that the template has for this track.

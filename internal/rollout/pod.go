@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,7 +24,7 @@ type Pod struct {
 	Node, IP        string
 	// Index is a StatefulSet pod's ordinal less ordinals.start.
 	Index int32
-	// Revision is a StatefulSet pod's controller revision.
+	// Revision is a StatefulSet or DaemonSet pod's controller revision.
 	Revision string
 	Created  time.Time
 	// Accepted is when its node took it on, or zero.
@@ -38,8 +39,10 @@ type Pod struct {
 	// Trouble is a fault of the pod as a whole, such as being unschedulable.
 	Trouble string
 	// Budget names a disruption budget that forbids taking the pod down now.
-	Budget     string
-	Containers []PodContainer
+	Budget string
+	// NeverAllowed is true if that budget would do so even with all its pods healthy.
+	NeverAllowed bool
+	Containers   []PodContainer
 }
 
 // PodContainer is a container or init container of a pod.
@@ -144,6 +147,18 @@ func newPodContainer(spec *corev1.Container, statuses []corev1.ContainerStatus, 
 }
 
 func (p *Pod) terminating() bool { return !p.Deadline.IsZero() }
+
+// budgetForbids says why a pod must not be taken down now, or nothing.
+func (p *Pod) budgetForbids(limits settings) string {
+	if !p.Ready || p.Budget == "" || p.NeverAllowed && limits.ignoreBudget {
+		return ""
+	}
+	remedy := "if that lasts, scale up or relax the budget"
+	if p.NeverAllowed {
+		remedy = "as it is, it never will, so scale up, relax it, or set rollout.budget to Ignore"
+	}
+	return fmt.Sprintf("waiting for the disruption budget %s to allow replacing pod %s: %s", p.Budget, p.Name, remedy)
+}
 
 func (p *Pod) container(name string) *PodContainer {
 	for i := range p.Containers {

@@ -32,7 +32,11 @@ func inWorlds(t *testing.T, s setup, story func(w *world)) {
 func inAllKinds(t *testing.T, s setup, story func(w *world)) {
 	t.Helper()
 	for _, s.kind = range []v1alpha1.WorkloadKind{v1alpha1.KindStatefulSet, v1alpha1.KindDeployment, v1alpha1.KindDaemonSet} {
+		s.contain = false
 		t.Run(string(s.kind), func(t *testing.T) { inWorlds(t, s, story) })
+		if s.contain = s.kind != v1alpha1.KindStatefulSet; s.contain {
+			t.Run("contained "+string(s.kind), func(t *testing.T) { inWorlds(t, s, story) })
+		}
 	}
 }
 

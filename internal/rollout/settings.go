@@ -13,6 +13,7 @@ import (
 type settings struct {
 	soak, timeout, repairAfter, watch time.Duration
 	rollback, repair, prePull         bool
+	contain, ignoreBudget             bool
 	pullPolicy                        corev1.PullPolicy
 }
 
@@ -28,24 +29,27 @@ func settingsOf(track *v1alpha1.ImageTrack) settings {
 		return d.Duration
 	}
 	return settings{
-		soak:        or(spec.Soak, 30*time.Second),
-		timeout:     or(spec.Timeout, 10*time.Minute),
-		repairAfter: or(spec.RepairAfter, 30*time.Second),
-		watch:       or(spec.Watch, 0),
-		rollback:    spec.OnFailure == v1alpha1.OnFailureRollback,
-		repair:      spec.Repair == nil || *spec.Repair,
-		prePull:     spec.PrePull,
-		pullPolicy:  spec.PullPolicy,
+		soak:         or(spec.Soak, 30*time.Second),
+		timeout:      or(spec.Timeout, 10*time.Minute),
+		repairAfter:  or(spec.RepairAfter, 30*time.Second),
+		watch:        or(spec.Watch, 0),
+		rollback:     spec.OnFailure == v1alpha1.OnFailureRollback,
+		repair:       spec.Repair == nil || *spec.Repair,
+		contain:      spec.Contain,
+		ignoreBudget: spec.Budget == v1alpha1.BudgetIgnore,
+		prePull:      spec.PrePull,
+		pullPolicy:   spec.PullPolicy,
 	}
 }
 
 // strictest is the settings that a workload's tracks share: the most cautious of
 // each. Only the tracks that a rollout is for have a say in its timeout.
 func (p *planner) strictest(involved []*party) settings {
-	limits := settings{soak: p.Workload.MinReady, repair: true}
+	limits := settings{soak: p.Workload.MinReady, repair: true, ignoreBudget: true}
 	for _, t := range p.parties {
 		limits.soak = max(limits.soak, t.settings.soak)
 		limits.repairAfter = max(limits.repairAfter, t.settings.repairAfter)
+		limits.ignoreBudget = limits.ignoreBudget && t.settings.ignoreBudget
 		limits.repair = limits.repair && t.settings.repair
 	}
 	for _, t := range involved {

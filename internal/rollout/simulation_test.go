@@ -25,23 +25,27 @@ func TestRandomSchedules(t *testing.T) {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
 			t.Parallel()
 			s := randomSetup(rand.New(rand.NewPCG(seed, 0)))
-			w := newWorld(t, seed, s)
-			w.note("%+v", s)
-			for range 60 {
-				if w.random.IntN(6) == 0 {
-					w.disturb()
-				}
-				w.tick()
-			}
-
-			w.budget = false
-			for i := range w.tracks {
-				w.editSpec(i, func(spec *v1alpha1.ImageTrackSpec) { spec.Suspend, spec.Hold = false, "" })
-				w.push(i, good)
-			}
-			w.settle(w.tags)
+			runSchedule(t, seed, s)
 		})
 	}
+}
+
+func runSchedule(t *testing.T, seed uint64, s setup) {
+	w := newWorld(t, seed, s)
+	w.note("%+v", s)
+	for range 60 {
+		if w.random.IntN(6) == 0 {
+			w.disturb()
+		}
+		w.tick()
+	}
+
+	w.budget = false
+	for i := range w.tracks {
+		w.editSpec(i, func(spec *v1alpha1.ImageTrackSpec) { spec.Suspend, spec.Hold = false, "" })
+		w.push(i, good)
+	}
+	w.settle(w.tags)
 }
 
 func randomSetup(random *rand.Rand) setup {
@@ -49,6 +53,7 @@ func randomSetup(random *rand.Rand) setup {
 		replicas: 1 + random.Int32N(4), parallel: random.IntN(3) == 0, tracks: 1 + random.IntN(4)/3,
 		git: random.IntN(3) == 0, rollback: random.IntN(2) == 0, watch: time.Duration(random.IntN(2)) * time.Minute,
 	}
+	s.fullQuota = random.IntN(6) == 0
 	switch random.IntN(8) {
 	case 0:
 		s.own = rollout.Strategy{OnDelete: true}
@@ -62,7 +67,10 @@ func randomSetup(random *rand.Rand) setup {
 
 func (w *world) disturb() {
 	track, index := w.random.IntN(len(w.tracks)), w.random.Int32N(max(w.replicas, 1))
-	switch w.random.IntN(18) {
+	if live := w.indexes(); w.kind == v1alpha1.KindDeployment && len(live) > 0 {
+		index = live[w.random.IntN(len(live))]
+	}
+	switch w.random.IntN(19) {
 	case 0, 1:
 		w.push(track, good)
 	case 2, 3, 4:
@@ -71,9 +79,13 @@ func (w *world) disturb() {
 		// At zero any revision becomes the current one, and below the user's partition no pin could heal it.
 		w.edit(func() { w.replicas = max(w.random.Int32N(6), w.own.Partition) })
 		w.note("scale to %d", w.replicas)
+		w.unsettled = w.now
 	case 6:
 		w.note("drain pod %d", index)
 		w.delete(index)
+		if w.kind == v1alpha1.KindDaemonSet {
+			w.unsettled = w.now
+		}
 	case 7:
 		if pod := w.pods[index]; pod != nil {
 			pod.outage = w.now.Add(time.Duration(1+w.random.IntN(40)) * time.Second)
@@ -101,6 +113,7 @@ func (w *world) disturb() {
 		if undone := w.template; w.tracks[track].Spec.Git == nil {
 			undone.digests[track] = cmp.Or(w.earlierPin(track), undone.digests[track])
 			w.changeTemplate(undone, "kubectl")
+			w.unsettled = w.now
 		}
 	case 14:
 		w.tags[track], w.dirty[track] = cmp.Or(w.earlierPin(track), w.tags[track]), true
@@ -115,6 +128,9 @@ func (w *world) disturb() {
 	case 16:
 		w.registryBack = w.now.Add(time.Duration(1+w.random.IntN(60)) * time.Second)
 		w.note("the registry is down for %s", w.registryBack.Sub(w.now))
+	case 17:
+		w.apiBack = w.now.Add(time.Duration(1+w.random.IntN(10)) * time.Second)
+		w.note("the API server fails writes for %s", w.apiBack.Sub(w.now))
 	default:
 		w.note("the operator is killed")
 		for range w.random.IntN(4) {

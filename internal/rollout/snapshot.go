@@ -66,6 +66,8 @@ type Workload struct {
 	Sharing
 	// StatefulSet is present for one whose update strategy we know.
 	StatefulSet *StatefulSet
+	// Paced is present for a Deployment or DaemonSet.
+	Paced *Paced
 }
 
 // Container is a container or init container of a pod template.

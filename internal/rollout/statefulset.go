@@ -56,10 +56,6 @@ func (s *statefulSet) outdated(pod *Pod) bool {
 	return pod.Index >= s.floor && !s.updated(pod) && (!s.Own.OnDelete || s.lacksPin(pod))
 }
 
-func (s *statefulSet) lacksPin(pod *Pod) bool {
-	return slices.ContainsFunc(s.parties, func(t *party) bool { return t.behind(pod) })
-}
-
 // next is the pod whose turn it is, or nil.
 func (s *statefulSet) next() *Pod { return s.find(s.outdated) }
 

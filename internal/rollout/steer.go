@@ -9,8 +9,8 @@ import (
 	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
-// steer drives a StatefulSet.
-func (p *planner) steer() {
+// frozen reports whether something keeps us from steering, and says so in the entries.
+func (p *planner) frozen() bool {
 	switch w := &p.Workload; {
 	case w.Foreign:
 		p.standStill(fmt.Sprintf("waiting for the track %s, which another operator looks after, to finish with this %s", w.Steerer, w.Kind))
@@ -22,6 +22,16 @@ func (p *planner) steer() {
 		p.standStill(fmt.Sprintf("frozen while the track %s is suspended: resume it", p.frozenBy.Name))
 	case p.frozenBy != nil:
 		p.standStill(fmt.Sprintf("frozen until the spec of the track %s has been accepted: see its conditions", p.frozenBy.Name))
+	default:
+		return false
+	}
+	return true
+}
+
+// steer drives a StatefulSet.
+func (p *planner) steer() {
+	switch {
+	case p.frozen():
 	case len(p.parties) == 0:
 		p.release()
 	default:
@@ -75,6 +85,15 @@ func (p *planner) standStill(why string) {
 	}
 }
 
+// steerer is the track in whose name to steer: the same for as long as it stays.
+func (p *planner) steerer() string {
+	all := slices.Concat(p.parties, p.suspended)
+	if slices.ContainsFunc(all, func(t *party) bool { return t.Track.Name == p.Workload.Steerer }) {
+		return p.Workload.Steerer
+	}
+	return all[0].Track.Name
+}
+
 // release ends the steering, with a warning for each leaving track whose failed image it lets loose.
 func (p *planner) release() {
 	p.step.Release = p.Workload.Steerer != ""
@@ -116,11 +135,7 @@ func (s *statefulSet) setStrategy(strategy Strategy) {
 		s.release()
 		return
 	}
-	steerer := s.Workload.Steerer
-	if !slices.ContainsFunc(s.parties, func(t *party) bool { return t.Track.Name == steerer }) {
-		steerer = s.parties[0].Track.Name
-	}
-	if strategy != s.Live || steerer != s.Workload.Steerer {
+	if steerer := s.steerer(); strategy != s.Live || steerer != s.Workload.Steerer {
 		s.step.Steer = &Steering{Strategy: strategy, Track: steerer}
 		s.poll(pollMoving)
 	}
@@ -129,16 +144,13 @@ func (s *statefulSet) setStrategy(strategy Strategy) {
 // change lets cleared pins in, behind a strategy that holds every pod back. It
 // reports whether that is the whole step.
 func (s *statefulSet) change() bool {
-	culprit, announced := s.culprit(), false
+	culprit, announced := s.culprit(s.update), false
 	for _, t := range s.parties {
 		prepared := t.viaGit() && t.cleared && t.previous.Prepared == t.pending.Digest && (s.Workload.Steerer != "" || s.Own.OnDelete)
 		switch {
 		case !t.cleared:
 		case culprit != nil && !prepared:
-			t.cleared = false
-			t.obstacle = obstacle{phase: v1alpha1.PhasePending, message: fmt.Sprintf(
-				"%s waits, as the rollout of the track %s has failed: push a fixed image for that track, or roll it back",
-				t.pending.Digest.Short(), culprit.Track.Name)}
+			t.waitBehind(culprit)
 		default:
 			s.deliver(t)
 			announced = announced || t.viaGit() && !prepared
@@ -157,11 +169,18 @@ func (s *statefulSet) change() bool {
 	return true
 }
 
+func (t *party) waitBehind(culprit *party) {
+	t.cleared = false
+	t.obstacle = obstacle{phase: v1alpha1.PhasePending, message: fmt.Sprintf(
+		"%s waits, as the rollout of the track %s has failed: push a fixed image for that track, or roll it back",
+		t.pending.Digest.Short(), culprit.Track.Name)}
+}
+
 // culprit is a track whose failed image is going to stay in the template.
-func (s *statefulSet) culprit() *party {
+func (p *planner) culprit(revision string) *party {
 	var culprit *party
-	for _, t := range s.parties {
-		if f := t.Status.Failure; f != nil && f.Revision == s.update && t.unfinished() && slices.ContainsFunc(f.Containers, t.owns) {
+	for _, t := range p.parties {
+		if f := t.Status.Failure; f != nil && f.Revision == revision && t.unfinished() && slices.ContainsFunc(f.Containers, t.owns) {
 			if t.cleared {
 				return nil
 			}
@@ -207,7 +226,7 @@ func (s *statefulSet) drive(involved []*party) {
 			s.release()
 		}
 	case move.evict != nil:
-		s.remove(Removal{Pod: move.evict, Evict: true})
+		s.remove(Removal{Pod: move.evict, Evict: move.evict.Budget == "" || !move.evict.Ready})
 	case s.Workload.Steerer != "" || s.next() != nil || s.changeExpected():
 		s.setStrategy(move.strategy)
 	}

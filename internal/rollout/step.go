@@ -28,7 +28,7 @@ type Step struct {
 	// Edits, Steer and Release go into one write of the workload.
 	Edits []Edit
 	Steer *Steering
-	// Release gives a StatefulSet its own strategy back.
+	// Release gives the workload its own strategy back.
 	Release bool
 	// Remember replaces the workload's memory, in that same write.
 	Remember *memory.Memory
@@ -57,15 +57,16 @@ type Edit struct {
 	PullPolicy corev1.PullPolicy
 }
 
-// Removal is a pod to replace. One that is down already is deleted, whatever its disruption budget says.
+// Removal is a pod to replace. Unless it is evicted, it is deleted, whatever its disruption budget says.
 type Removal struct {
 	*Pod
 	Evict bool
 }
 
-// Steering is a StatefulSet's strategy, and the track in whose name it is set.
+// Steering is a StatefulSet's strategy or another kind's pace, and the track in whose name it is set.
 type Steering struct {
 	Strategy Strategy
+	Pace     Pace
 	Track    string
 }
 
@@ -112,6 +113,10 @@ func (p *planner) remove(r Removal) {
 	news := ledger.Finding{Reason: eventPodRepaired, Message: "Deleted " + pod + ", which was outdated and not Ready"}
 	if r.Evict {
 		news = ledger.Finding{Reason: eventPodEvicted, Message: "Evicted " + pod + " to update it"}
+	} else if r.Ready {
+		news = ledger.Finding{
+			Reason: eventPodEvicted, Message: "Deleted " + pod + " to update it, despite the disruption budget " + r.Budget,
+		}
 	}
 	for _, t := range p.parties {
 		t.Events = append(t.Events, ledger.Event{Finding: news})

@@ -27,7 +27,12 @@ func duration(d time.Duration) *metav1.Duration { return &metav1.Duration{Durati
 // setup is how a world starts.
 type setup struct {
 	// kind is a StatefulSet unless it says otherwise.
-	kind     v1alpha1.WorkloadKind
+	kind    v1alpha1.WorkloadKind
+	contain bool
+	// fullQuota turns prePull on, with no room for its pods.
+	fullQuota bool
+	// rate is Kubernetes' default unless it says otherwise.
+	rate     *rate
 	replicas int32
 	parallel bool
 	own      rollout.Strategy
@@ -70,6 +75,19 @@ type world struct {
 	passes int
 	// unmerged keeps pins out of Git, as an open pull request does.
 	unmerged bool
+	// down keeps the operator from running.
+	down bool
+	// apiBack is when the API server takes writes of the workload again.
+	apiBack time.Time
+	// excused are the builds that containment cannot answer for.
+	excused map[image.Digest]bool
+	// unsettled is when Kubernetes was last given a reason of its own to make pods from the template.
+	unsettled time.Time
+	// checked is the template that the controller last saw, and vacancies the pods that it then owed.
+	checked   template
+	vacancies int32
+	// waves are how many pods each pass has removed.
+	waves []int
 }
 
 // pass is split into its reads and writes, so that the world can move between them.
@@ -81,7 +99,7 @@ type pass struct {
 }
 
 func newWorld(t *testing.T, seed uint64, s setup) *world {
-	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 1)), taken: map[int32]bool{}}
+	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 1)), taken: map[int32]bool{}, excused: map[image.Digest]bool{}}
 	first := template{digests: [2]image.Digest{w.nextBuild(max(s.stuck, good)), w.nextBuild(good)}}
 	w.cluster = cluster{
 		kind: cmp.Or(s.kind, v1alpha1.KindStatefulSet), ownRate: rate{surge: (s.replicas + 3) / 4, unavailable: s.replicas / 4},
@@ -97,12 +115,16 @@ func newWorld(t *testing.T, seed uint64, s setup) *world {
 	if s.kind == v1alpha1.KindDaemonSet {
 		w.ownRate = rate{unavailable: max(s.replicas/4, 1)}
 	}
+	if s.rate != nil {
+		w.ownRate = *s.rate
+	}
 	for range 40 {
 		w.now = w.now.Add(time.Second)
 		w.runKubelets()
 		w.runController()
 	}
 	w.tags = first.digests
+	w.excuse()
 	for i := range max(s.tracks, 1) {
 		w.tracks = append(w.tracks, newTrack(i, s))
 		if s.git {
@@ -132,7 +154,8 @@ func newTrack(container int, s setup) *v1alpha1.ImageTrack {
 			Workloads:          []v1alpha1.WorkloadStatus{{Kind: kind, Name: "web", Phase: v1alpha1.PhasePending}},
 		},
 	}
-	track.Spec.Rollout.Watch = duration(s.watch)
+	track.Spec.Rollout.Watch, track.Spec.Rollout.Contain = duration(s.watch), s.contain
+	track.Spec.Rollout.PrePull = s.fullQuota
 	if s.rollback {
 		track.Spec.Rollout.OnFailure = v1alpha1.OnFailureRollback
 	}
@@ -264,6 +287,9 @@ func (w *world) changeTemplate(t template, manager string) {
 // runOperator takes the operator one stage further. Like the real one, it starts
 // a pass only when the set or a track has changed, or the last pass asked for it.
 func (w *world) runOperator() {
+	if w.down {
+		return
+	}
 	if w.pass == nil {
 		if w.seenVersion == w.version && (w.wake.IsZero() || w.now.Before(w.wake)) {
 			return
@@ -303,6 +329,13 @@ func (w *world) apply(p *pass) bool {
 	if step.Writes() && p.version != w.version {
 		return false
 	}
+	if step.Writes() && w.now.Before(w.apiBack) {
+		step.Reports, step.Wait = step.Refused(v1alpha1.Finding{Reason: v1alpha1.ReasonClusterUnavailable}), time.Second
+		return true
+	}
+	for _, pull := range step.Pulls {
+		step.SkipPulls(pull.Track, "exceeded quota")
+	}
 	if step.Writes() {
 		w.writes++
 		w.decided = p.snapshot.Pods
@@ -311,19 +344,23 @@ func (w *world) apply(p *pass) bool {
 				w.template.digests[slices.Index(containerNames[:], e.Container)], w.manager = e.Image.Digest, v1alpha1.FieldManager
 			}
 			if step.Steer != nil {
-				w.strategy, w.steerer = step.Steer.Strategy, step.Steer.Track
+				w.strategy, w.pace, w.steerer = step.Steer.Strategy, step.Steer.Pace, step.Steer.Track
+				w.strategy.OnDelete = w.strategy.OnDelete || w.pace.Type == rollout.OnDelete
 			}
 			if step.Release {
 				w.strategy, w.steerer = w.own, ""
 			}
 		})
-		w.note("operator writes %s with %+v, steered by %q", w.revision(w.template), w.strategy, w.steerer)
+		w.note("operator writes %s with %+v and %+v, steered by %q", w.revision(w.template), w.strategy, w.rate(), w.steerer)
 	}
 	suspended := slices.ContainsFunc(p.snapshot.Tracks, func(t *v1alpha1.ImageTrack) bool { return t.Spec.Suspend })
 	if p.snapshot.Workload.Observed && p.generation >= w.surprised && !suspended {
 		w.surprised = 0
 	}
-	return len(step.Removals) == 0 || w.remove(p, step.Removals[0])
+	if len(step.Removals) > 0 {
+		w.waves = append(w.waves, len(step.Removals))
+	}
+	return !slices.ContainsFunc(step.Removals, func(r rollout.Removal) bool { return !w.remove(p, r) })
 }
 
 func (w *world) remove(p *pass, target rollout.Removal) bool {
@@ -333,7 +370,7 @@ func (w *world) remove(p *pass, target rollout.Removal) bool {
 		return false
 	}
 	w.writes++
-	if repair {
+	if repair && (!target.Ready || !target.NeverAllowed) {
 		w.note("operator repairs pod %d", target.Index)
 		w.checkRepair(target.Index)
 	} else {
@@ -363,6 +400,10 @@ func (w *world) checkRepair(index int32) {
 func (w *world) checkReplacement(index int32) {
 	w.note("pod %d is replaced", index)
 	pod := w.pods[index]
+	if w.kind != v1alpha1.KindStatefulSet {
+		w.checkPacedReplacement(pod)
+		return
+	}
 	if w.steerer == "" && !w.own.OnDelete || w.surprised != 0 || !pod.ready || !pod.template.works() {
 		return
 	}
@@ -374,7 +415,7 @@ func (w *world) checkReplacement(index int32) {
 		// It was down when the operator let it go.
 		return
 	}
-	if w.decided[seen].Budget != "" {
+	if w.decided[seen].Budget != "" && !w.decided[seen].NeverAllowed {
 		w.fail("pod %d is replaced against the disruption budget", index)
 	}
 	for other := range w.taken {
@@ -404,7 +445,9 @@ func (w *world) tick() {
 		case turn < 9:
 			w.runOperator()
 		case turn < 13:
+			w.countVacancies()
 			w.runController()
+			w.checkContainment()
 		case turn == 13:
 			w.runTracks()
 		case turn == 14:
@@ -451,7 +494,9 @@ func (w *world) settle(pins [2]image.Digest) {
 	})
 }
 
-func (w *world) contained() bool { return w.kind == v1alpha1.KindStatefulSet }
+func (w *world) contained() bool {
+	return w.kind == v1alpha1.KindStatefulSet || w.tracks[0].Spec.Rollout.Contain
+}
 
 // running lists the pods that run a digest.
 func (w *world) running(digest image.Digest) []int32 {

@@ -91,9 +91,12 @@ func ForWorkloads(workloads []Workload) *Set {
 				continue
 			}
 			d.Patch(w)
+			if w.Kind == v1alpha1.KindDeployment || w.Kind == v1alpha1.KindDaemonSet {
+				d.Track.Spec.Rollout = &v1alpha1.Rollout{Contain: true}
+			}
 			if c.ImagePullPolicy == corev1.PullAlways {
 				d.Notef("A pinned image needs no imagePullPolicy Always: " +
-					"add `rollout: {pullPolicy: IfNotPresent}` to start pods from the node's copy.")
+					"add `pullPolicy: IfNotPresent` under rollout to start pods from the node's copy.")
 			}
 		}
 	}

@@ -20,7 +20,7 @@ import (
 // HoldDeletion sets the finalizer on a track that can leave something to clean up.
 func (s *Store) HoldDeletion(ctx context.Context, track *v1alpha1.ImageTrack) (*v1alpha1.ImageTrack, error) {
 	spec := &track.Spec
-	needed := spec.Git != nil && spec.Git.PullRequest != nil || spec.Rollout != nil && spec.Rollout.PrePull ||
+	needed := spec.Git != nil && spec.Git.PullRequest != nil || spec.Rollout != nil && (spec.Rollout.PrePull || spec.Rollout.Contain) ||
 		slices.ContainsFunc(spec.Workloads, func(w v1alpha1.WorkloadSelector) bool { return w.Kind == v1alpha1.KindStatefulSet })
 	if !needed || controllerutil.ContainsFinalizer(track, v1alpha1.Finalizer) {
 		return track, nil

@@ -16,19 +16,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/rollout"
 )
 
 // kinds has all that differs between the kinds of workload.
 var kinds = []kind{
 	row[appsv1.DeploymentList](v1alpha1.KindDeployment, "deploy", func(d *appsv1.Deployment) parts {
-		return parts{&d.ObjectMeta, &d.Spec.Template, "spec.template", d.Spec.Selector, deployment{d}.describe}
+		return parts{&d.ObjectMeta, &d.Spec.Template, "spec.template", d.Spec.Selector, deployment{d}}
 	}),
 	row[appsv1.StatefulSetList](v1alpha1.KindStatefulSet, "sts", func(s *appsv1.StatefulSet) parts {
-		return parts{&s.ObjectMeta, &s.Spec.Template, "spec.template", s.Spec.Selector, statefulSet{s}.describe}
+		return parts{&s.ObjectMeta, &s.Spec.Template, "spec.template", s.Spec.Selector, statefulSet{s}}
 	}),
 	row[appsv1.DaemonSetList](v1alpha1.KindDaemonSet, "ds", func(d *appsv1.DaemonSet) parts {
-		return parts{&d.ObjectMeta, &d.Spec.Template, "spec.template", d.Spec.Selector, daemonSet{d}.describe}
+		return parts{&d.ObjectMeta, &d.Spec.Template, "spec.template", d.Spec.Selector, daemonSet{d}}
 	}),
 	row[batchv1.CronJobList](v1alpha1.KindCronJob, "cj", func(c *batchv1.CronJob) parts {
 		return parts{&c.ObjectMeta, &c.Spec.JobTemplate.Spec.Template, "spec.jobTemplate.spec.template", nil, nil}
@@ -50,9 +49,9 @@ type parts struct {
 	meta         *metav1.ObjectMeta
 	template     *corev1.PodTemplateSpec
 	templatePath string
-	// selector and describe are nil if it has no pods of its own.
+	// selector and strategy are nil if it has no pods of its own.
 	selector *metav1.LabelSelector
-	describe func(*rollout.Workload, owners)
+	strategy strategy
 }
 
 func row[List, Item any, L interface {

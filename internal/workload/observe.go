@@ -12,7 +12,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
@@ -52,28 +51,14 @@ func (o *Observation) readWorkload(ctx context.Context, reader client.Reader) er
 		return client.IgnoreNotFound(fmt.Errorf("reading %s: %w", o.Key, err))
 	}
 	o.Object = object
-	describe(&o.Workload, object)
+	o.Workload = Describe(object)
 	return nil
 }
 
-// readSteerer looks up a steering track that is not among ours. It may belong to
-// another shard, or have lost its status: either way the workload is not free.
-func (o *Observation) readSteerer(ctx context.Context, reader client.Reader) error {
-	name := o.Workload.Steerer
-	if name == "" || name == unknownSteerer || slices.ContainsFunc(o.Tracks, func(t *v1alpha1.ImageTrack) bool { return t.Name == name }) {
-		return nil
-	}
-	steerer := &v1alpha1.ImageTrack{}
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: o.Key.Namespace, Name: name}, steerer); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	o.Workload.Foreign = rollout.Wants(steerer, &o.Workload)
-	return nil
-}
-
-func describe(w *rollout.Workload, object client.Object) {
-	w.UID, w.Labels, w.Observed = object.GetUID(), object.GetLabels(), true
-	_, found := open(object)
+// Describe condenses a workload.
+func Describe(object client.Object) rollout.Workload {
+	k, found := open(object)
+	w := rollout.Workload{Kind: k.name, Name: object.GetName(), UID: object.GetUID(), Labels: object.GetLabels(), Observed: true}
 	owners, spec := readOwners(object), &found.template.Spec
 	for _, i := range Images(spec) {
 		ref, _ := image.Parse(*i.Reference) // An image that does not parse belongs to no track.
@@ -81,12 +66,13 @@ func describe(w *rollout.Workload, object client.Object) {
 			Name: i.Name, Image: ref, PullPolicy: *i.PullPolicy, Managers: owners.managersOf(i.path(found.templatePath)),
 		})
 	}
-	w.Podless = found.describe == nil
+	w.Podless = found.strategy == nil
 	if !w.Podless {
-		found.describe(w, owners)
+		found.strategy.describe(&w, owners)
 	}
-	describeAppliers(w, object, owners)
+	describeAppliers(&w, object, owners)
 	w.Complete = w.Complete && w.Observed
+	return w
 }
 
 // count fills in what a controller reports: of total pods, so many are updated, ready and available.
@@ -97,33 +83,14 @@ func count(w *rollout.Workload, replicas, total, updated, ready, available int32
 
 func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }
 
-type deployment struct{ *appsv1.Deployment }
-
-func (d deployment) describe(w *rollout.Workload, _ owners) {
-	s := &d.Status
-	w.Observed, w.MinReady = s.ObservedGeneration >= d.Generation, seconds(d.Spec.MinReadySeconds)
-	count(w, ptr.Deref(d.Spec.Replicas, 1), s.Replicas, s.UpdatedReplicas, s.ReadyReplicas, s.AvailableReplicas)
-	if d.Spec.Paused {
-		w.Held = "it is paused: run kubectl rollout resume deployment/" + d.Name
-	}
-}
-
-type daemonSet struct{ *appsv1.DaemonSet }
-
-func (d daemonSet) describe(w *rollout.Workload, _ owners) {
-	s := &d.Status
-	w.Observed, w.MinReady = s.ObservedGeneration >= d.Generation, seconds(d.Spec.MinReadySeconds)
-	count(w, s.DesiredNumberScheduled, s.CurrentNumberScheduled, s.UpdatedNumberScheduled, s.NumberReady, s.NumberAvailable)
-	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
-		w.Held = "its update strategy is OnDelete: delete its pods to update them"
-	}
-}
-
 func (o *Observation) readPods(ctx context.Context, reader client.Reader) error {
 	if o.Object == nil || len(o.Tracks) == 0 {
 		return nil
 	}
+	w := &o.Workload
 	set, _ := o.Object.(*appsv1.StatefulSet)
+	// Budgets matter for the pods that we may replace.
+	evicts := w.Kind == v1alpha1.KindDaemonSet && w.Updated < w.Replicas && w.Paced.Live.Type == rollout.OnDelete
 	var outdated []labels.Set
 	err := EachPod(ctx, reader, o.Object, func(pod *corev1.Pod) {
 		p := rollout.NewPod(pod)
@@ -131,12 +98,15 @@ func (o *Observation) readPods(ctx context.Context, reader client.Reader) error 
 			// An evicted pod lies around after its replacement has come.
 			return
 		}
-		var podLabels labels.Set
 		if set != nil {
 			p.Index = rollout.Index(set.Name, &set.Spec, pod.Name)
-			if p.Revision != set.Status.UpdateRevision {
-				podLabels = pod.Labels
-			}
+		}
+		if w.Kind == v1alpha1.KindDaemonSet && onTemplate(pod, o.Object) {
+			w.Paced.UpdateRevision = p.Revision
+		}
+		var podLabels labels.Set
+		if evicts || set != nil && p.Revision != set.Status.UpdateRevision {
+			podLabels = pod.Labels
 		}
 		o.Pods, outdated = append(o.Pods, p), append(outdated, podLabels)
 	})
@@ -159,9 +129,11 @@ func (o *Observation) readBudgets(ctx context.Context, reader client.Reader, pod
 		if err != nil || budget.Status.DisruptionsAllowed > 0 && budget.Status.ObservedGeneration >= budget.Generation {
 			continue
 		}
+		never := budget.Status.ObservedGeneration >= budget.Generation && budget.Status.DesiredHealthy >= budget.Status.ExpectedPods
 		for j, l := range podLabels {
-			if l != nil && selector.Matches(l) {
-				o.Pods[j].Budget = budget.Name
+			// A budget that may yet allow the step comes first.
+			if pod := &o.Pods[j]; l != nil && selector.Matches(l) && (pod.Budget == "" || !never) {
+				pod.Budget, pod.NeverAllowed = budget.Name, never
 			}
 		}
 	}

@@ -1,25 +1,15 @@
 package workload
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
-	"imagetrack.dev/imagetrack/internal/plaintext"
 	"imagetrack.dev/imagetrack/internal/rollout"
 )
-
-// unknownSteerer stands for the track of a set whose steering annotation is lost. No track can be called so.
-const unknownSteerer = "(unknown)"
 
 // steering is the value of AnnotationSteering. A strategy that differs from it
 // was written by somebody else.
@@ -27,13 +17,6 @@ type steering struct {
 	Track     string `json:"track"`
 	OnDelete  bool   `json:"onDelete,omitempty"`
 	Partition int32  `json:"partition,omitempty"`
-}
-
-// Steered reports whether imagetrack has a StatefulSet's update strategy in its hands.
-func Steered(object metav1.Object) bool {
-	_, saved := object.GetAnnotations()[v1alpha1.AnnotationSavedStrategy]
-	_, noted := object.GetAnnotations()[v1alpha1.AnnotationSteering]
-	return saved || noted
 }
 
 // Steerer is the track in whose name a StatefulSet is steered, if that is known.
@@ -88,11 +71,13 @@ func (set statefulSet) describe(w *rollout.Workload, owners owners) {
 	if !known(set.Spec.UpdateStrategy) {
 		return
 	}
+	live, declared := rollout.StrategyOf(set.Spec.UpdateStrategy), lastApplied[appsv1.StatefulSet](set).Spec.UpdateStrategy.RollingUpdate
 	w.StatefulSet = &rollout.StatefulSet{
 		Ordered:         set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement,
 		CurrentRevision: s.CurrentRevision, UpdateRevision: s.UpdateRevision,
-		Live: rollout.StrategyOf(set.Spec.UpdateStrategy), Own: rollout.StrategyOf(ownStrategy(set.StatefulSet)),
-		Declarer: declarer(set.StatefulSet, owners),
+		Live: live, Own: rollout.StrategyOf(ownStrategy(set.StatefulSet)),
+		Declarer: owners.declarerOf("spec.updateStrategy.rollingUpdate.partition", live.Partition == 0, declared != nil &&
+			declared.Partition != nil),
 	}
 	w.Steerer = Steerer(set)
 	if w.Steerer == "" && (Steered(set) || w.StatefulSet.Live != w.StatefulSet.Own) {
@@ -100,37 +85,16 @@ func (set statefulSet) describe(w *rollout.Workload, owners owners) {
 	}
 }
 
-// declarer finds a client whose manifest holds a partition. Owning the field does
-// not show that by itself: whoever creates a set owns its defaults too, except by
-// server-side apply.
-func declarer(set *appsv1.StatefulSet, owners owners) string {
-	partition := rollout.StrategyOf(set.Spec.UpdateStrategy).Partition
-	for _, o := range owners.of(dotted("spec.updateStrategy.rollingUpdate.partition")) {
-		helm := o.Manager == "helm" || o.Manager == "helm-controller"
-		if o.Operation == metav1.ManagedFieldsOperationApply || helm && partition != 0 {
-			return plaintext.Line(o.Manager, 128)
-		}
-	}
-	var applied appsv1.StatefulSet
-	if json.Unmarshal([]byte(set.Annotations[corev1.LastAppliedConfigAnnotation]), &applied) == nil {
-		if update := applied.Spec.UpdateStrategy.RollingUpdate; update != nil && update.Partition != nil {
-			return "kubectl apply or Argo CD"
-		}
-	}
-	return ""
-}
-
 // steer sets a strategy, and saves the user's own next to it.
-func steer(object client.Object, s rollout.Steering) error {
-	set, _ := object.(*appsv1.StatefulSet)
-	own := ownStrategy(set)
+func (set statefulSet) steer(s rollout.Steering) error {
+	own := ownStrategy(set.StatefulSet)
 	strategy := appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
 	if !s.Strategy.OnDelete {
 		update := ptr.Deref(own.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
 		update.Partition = &s.Strategy.Partition
 		strategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.RollingUpdateStatefulSetStrategyType, RollingUpdate: &update}
 	}
-	return setStrategy(set, strategy, own, s.Track)
+	return setStrategy(set.StatefulSet, strategy, own, s.Track)
 }
 
 func setStrategy(set *appsv1.StatefulSet, strategy, own appsv1.StatefulSetUpdateStrategy, track string) error {
@@ -149,40 +113,13 @@ func setStrategy(set *appsv1.StatefulSet, strategy, own appsv1.StatefulSetUpdate
 	return nil
 }
 
-// release restores the user's strategy. Whoever changes a field owns it, so giving
-// it up takes a write of its own; the annotations go with that one, and so a
-// crash in between leaves the rest to the next pass.
-func release(ctx context.Context, c client.Writer, object client.Object) error {
-	set, _ := object.(*appsv1.StatefulSet)
-	if own := ownStrategy(set); !equality.Semantic.DeepEqual(own, set.Spec.UpdateStrategy) {
-		if err := patch(ctx, c, set, func() error { return setStrategy(set, own, own, Steerer(set)) }); err != nil {
-			return err
-		}
-	}
-	return patch(ctx, c, set, func() error {
-		delete(set.Annotations, v1alpha1.AnnotationSavedStrategy)
-		delete(set.Annotations, v1alpha1.AnnotationSteering)
-		return disown(set, dotted("spec.updateStrategy"))
-	})
+func (set statefulSet) restore() error {
+	own := ownStrategy(set.StatefulSet)
+	return setStrategy(set.StatefulSet, own, own, Steerer(set))
 }
 
-// Release gives a StatefulSet its own update strategy back, and reports whether
-// imagetrack had it. The client must not read from a cache. A running operator
-// takes the set up again unless its tracks are suspended or gone.
-func Release(ctx context.Context, c client.Client, key client.ObjectKey) (released bool, err error) {
-	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		set := &appsv1.StatefulSet{}
-		if err := c.Get(ctx, key, set); err != nil {
-			return err
-		}
-		if !Steered(set) && rollout.StrategyOf(set.Spec.UpdateStrategy).Partition != rollout.Closed {
-			return nil
-		}
-		released = true
-		return release(ctx, c, set)
-	})
-	if err != nil {
-		return false, fmt.Errorf("releasing StatefulSet %s: %w", key, err)
-	}
-	return released, nil
+func (set statefulSet) forget() error {
+	delete(set.Annotations, v1alpha1.AnnotationSavedStrategy)
+	delete(set.Annotations, v1alpha1.AnnotationSteering)
+	return disown(set, dotted("spec.updateStrategy"))
 }

@@ -13,6 +13,7 @@ import (
 
 type demo struct {
 	t        lab.T
+	cluster  *lab.Cluster
 	ns       *lab.Namespace
 	nodes    *lab.SimulatedNodes
 	registry *lab.Registry
@@ -29,6 +30,7 @@ func main() {
 		d.moveTheTags()
 		d.pushABadBuild()
 		d.pushAFix()
+		d.containADeployment()
 		if *keep {
 			d.stayUp()
 		}
@@ -43,6 +45,7 @@ func start(t lab.T) *demo {
 	cluster := lab.StartCluster(t, lab.ClusterOptions{})
 	d := &demo{
 		t:        t,
+		cluster:  cluster,
 		ns:       cluster.NamedNamespace(t, "dev"),
 		nodes:    cluster.SimulateNodes(t, 1),
 		registry: lab.StartRegistry(t, lab.RegistryOptions{}),

@@ -88,7 +88,7 @@ func (d *demo) moveTheTags() {
 func (d *demo) pushABadBuild() {
 	heading("A bad build turns Ready, and dies two seconds later")
 	bad := d.push(queue, lab.CrashAfter(badLifetime))
-	d.watchPods("the rollout to fail", func(track *v1alpha1.ImageTrack) bool {
+	d.watchPods("queue", "the rollout to fail", func(track *v1alpha1.ImageTrack) bool {
 		return len(track.Status.Workloads) == 1 && track.Status.Workloads[0].Phase == v1alpha1.PhaseFailed
 	})
 	d.ns.WaitForCondition("queue", v1alpha1.ConditionReady, metav1.ConditionFalse, v1alpha1.ReasonRolloutFailed)
@@ -122,19 +122,19 @@ func (d *demo) push(name string, behaviour lab.Behaviour) image.Digest {
 }
 
 func (d *demo) rollOut(digest image.Digest) {
-	d.watchPods("the rollout to end", func(track *v1alpha1.ImageTrack) bool {
+	d.watchPods("queue", "the rollout to end", func(track *v1alpha1.ImageTrack) bool {
 		history := track.Status.History
 		return len(history) > 0 && history[0].Digest == digest && history[0].Outcome == v1alpha1.OutcomeHealthy
 	})
 	d.ns.WaitForPods("queue", replicas, d.registry.Pinned(queue, digest))
 }
 
-// watchPods prints a line whenever one of the queue's pods changes, until its
+// watchPods prints a line whenever one of a workload's pods changes, until its
 // track is done.
-func (d *demo) watchPods(what string, done func(*v1alpha1.ImageTrack) bool) {
-	start, shown := time.Now(), d.podStates()
+func (d *demo) watchPods(name, what string, done func(*v1alpha1.ImageTrack) bool) {
+	start, shown := time.Now(), d.podStates(name)
 	lab.Eventually(d.t, what, func() error {
-		finished, states := done(d.ns.Track("queue")), d.podStates()
+		finished, states := done(d.ns.Track(name)), d.podStates(name)
 		for _, pod := range slices.Backward(slices.Sorted(maps.Keys(states))) {
 			if states[pod] != shown[pod] {
 				fmt.Printf("%5.0fs  %s  %s\n", time.Since(start).Seconds(), pod, states[pod])
@@ -149,9 +149,9 @@ func (d *demo) watchPods(what string, done func(*v1alpha1.ImageTrack) bool) {
 }
 
 // podStates maps the pods that have started to their digests and states.
-func (d *demo) podStates() map[string]string {
+func (d *demo) podStates(name string) map[string]string {
 	states := map[string]string{}
-	for _, pod := range d.ns.Pods("queue") {
+	for _, pod := range d.ns.Pods(name) {
 		if pod.DeletionTimestamp != nil || len(pod.Status.ContainerStatuses) == 0 {
 			continue
 		}

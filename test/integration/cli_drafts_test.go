@@ -21,6 +21,9 @@ func TestCLIInitDraftsTracksThatPinANamespace(t *testing.T) {
 
 	run := imagetrack(t, s.Namespace, "init", "-n", s.Name)
 	s.Apply(run.expect(0), "--validate=strict")
+	if rollout := s.Track("app").Spec.Rollout; rollout == nil || !rollout.Contain || s.Track("report").Spec.Rollout != nil {
+		t.Errorf("only the track with a Deployment should set contain:\n%s", run.out.String())
+	}
 	wantRow(t, run.err.String(), "note: app:", "retention")
 	s.WaitForPods("web", 1, s.pinned(s.first))
 	s.WaitForCondition("report", v1alpha1.ConditionReady, metav1.ConditionTrue, "")

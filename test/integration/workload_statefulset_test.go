@@ -10,7 +10,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/workload"
@@ -250,8 +249,9 @@ func TestStatefulSetReleaseNeedsNoOperatorAndKeepsTheUsersEdits(t *testing.T) {
 	})
 
 	s.operator.Kill()
+	key := workload.Key{Namespace: s.Name, Kind: v1alpha1.KindStatefulSet, Name: "web"}
 	for _, want := range []bool{true, false} {
-		if got, err := workload.Release(t.Context(), cluster.Client, client.ObjectKey{Namespace: s.Name, Name: "web"}); err != nil ||
+		if got, err := workload.Release(t.Context(), cluster.Client, key); err != nil ||
 			got != want {
 			t.Errorf("Release = %t, %v; want %t", got, err, want)
 		}

@@ -18,6 +18,9 @@ type PodLog struct {
 	created  []corev1.Pod
 	down     map[string]bool
 	mostDown int
+	// serving holds the image of each Ready pod, and stopped counts by image how often one has ceased to be so.
+	serving map[string]string
+	stopped map[string]int
 }
 
 // LogPods follows a namespace's pods with a label selector, from now until the test ends.
@@ -26,7 +29,7 @@ func (c *Cluster) LogPods(t T, namespace, selector string) *PodLog {
 	pods := c.Clientset.CoreV1().Pods(namespace)
 	list, err := pods.List(t.Context(), metav1.ListOptions{LabelSelector: selector})
 	must(t, err)
-	l := &PodLog{down: map[string]bool{}}
+	l := &PodLog{down: map[string]bool{}, serving: map[string]string{}, stopped: map[string]int{}}
 	for i := range list.Items {
 		l.see(watch.Modified, &list.Items[i])
 	}
@@ -56,7 +59,12 @@ func (l *PodLog) see(event watch.EventType, pod *corev1.Pod) {
 	}
 	if event != watch.Deleted && PodReady(pod) {
 		delete(l.down, pod.Name)
+		l.serving[pod.Name] = pod.Spec.Containers[0].Image
 		return
+	}
+	if image, served := l.serving[pod.Name]; served {
+		delete(l.serving, pod.Name)
+		l.stopped[image]++
 	}
 	l.down[pod.Name] = true
 	l.mostDown = max(l.mostDown, len(l.down))
@@ -86,4 +94,11 @@ func (l *PodLog) MostDown() int {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	return l.mostDown
+}
+
+// Stopped is how often a Ready pod with an image in its first container became unready or was deleted.
+func (l *PodLog) Stopped(image string) int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.stopped[image]
 }

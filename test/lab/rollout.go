@@ -2,12 +2,14 @@ package lab
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
@@ -77,3 +79,26 @@ func (l *PodLog) WantCreatedOn(t T, image string, want ...string) {
 		t.Fatalf("pods created on %s (-want +got):\n%s", image, diff)
 	}
 }
+
+// WaitForOwnPace waits until nothing is left of the operator's containing of a Deployment or DaemonSet, and returns it.
+func WaitForOwnPace[O any, P interface {
+	*O
+	client.Object
+}](ns *Namespace, name string) P {
+	ns.t.Helper()
+	return WaitFor(ns, name, "its own pace", func(object P) error {
+		for key := range object.GetLabels() {
+			if strings.HasPrefix(key, "imagetrack.dev/") {
+				return fmt.Errorf("it has %s", key)
+			}
+		}
+		for _, entry := range object.GetManagedFields() {
+			if fields := entry.FieldsV1.String(); entry.Manager == v1alpha1.FieldManager && paceField.MatchString(fields) {
+				return fmt.Errorf("imagetrack still owns %s", fields)
+			}
+		}
+		return nil
+	})
+}
+
+var paceField = regexp.MustCompile(`f:(strategy|updateStrategy|minReadySeconds|progressDeadlineSeconds)`)

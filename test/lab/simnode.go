@@ -19,14 +19,20 @@ import (
 	"imagetrack.dev/imagetrack/internal/image"
 )
 
-const simulatorWorkers = 4
+const (
+	simulatorWorkers = 4
+	// SpareNodes is the taint of five more simulated nodes, which only a DaemonSet that tolerates it gets pods on.
+	SpareNodes = "lab/spare"
+	spareNodes = 5
+)
 
 // SimulatedNodes stands in for the scheduler and the kubelets. It runs nothing
 // and pulls nothing: it binds pods, writes the status that their images'
 // behaviour would give them, and removes them when they are deleted.
 type SimulatedNodes struct {
 	// Names are the Node objects: simulated-0, simulated-1, ….
-	Names []string
+	Names  []string
+	spares []string
 
 	api   kubernetes.Interface
 	pods  cache.Store
@@ -47,10 +53,16 @@ func (c *Cluster) SimulateNodes(t T, n int) *SimulatedNodes {
 		behaviours: map[string]Behaviour{},
 		started:    map[types.UID]time.Time{},
 	}
-	for i := range n {
-		name := fmt.Sprintf("simulated-%d", i)
-		s.Names = append(s.Names, name)
+	for i := range n + spareNodes {
+		name, spec := fmt.Sprintf("simulated-%d", i), corev1.NodeSpec{}
+		if i < n {
+			s.Names = append(s.Names, name)
+		} else {
+			s.spares = append(s.spares, name)
+			spec.Taints = []corev1.Taint{{Key: SpareNodes, Effect: corev1.TaintEffectNoSchedule}}
+		}
 		must(t, c.Client.Create(t.Context(), &corev1.Node{
+			Spec: spec,
 			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
 				corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
 			}},
@@ -133,7 +145,7 @@ func (s *SimulatedNodes) sync(ctx context.Context, key string) error {
 			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
 			Target:     corev1.ObjectReference{Kind: "Node", Name: s.place(pod)},
 		}, metav1.CreateOptions{})
-	case !slices.Contains(s.Names, pod.Spec.NodeName):
+	case !slices.Contains(s.Names, pod.Spec.NodeName) && !slices.Contains(s.spares, pod.Spec.NodeName):
 		return nil // As on a node that is down.
 	case pod.DeletionTimestamp != nil:
 		return pods.Delete(ctx, pod.Name,

@@ -530,6 +530,19 @@ spec:
                 description: Rollout tunes how a pin reaches pods. Its defaults apply
                   when it is omitted.
                 properties:
+                  budget:
+                    description: |-
+                      Budget is Respect, the default, or Ignore, which replaces pods despite a
+                      disruption budget that could never allow it, such as one over a single replica.
+                    enum:
+                    - Respect
+                    - Ignore
+                    type: string
+                  contain:
+                    description: |-
+                      Contain holds a bad image to one pod of a Deployment or DaemonSet, as is
+                      always done for a StatefulSet.
+                    type: boolean
                   onFailure:
                     default: Pause
                     description: |-

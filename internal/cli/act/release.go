@@ -2,10 +2,10 @@ package act
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/cli/cluster"
@@ -16,39 +16,42 @@ import (
 
 func releaseCommand() *cobra.Command {
 	var f cluster.Flags
+	steered := []v1alpha1.WorkloadKind{v1alpha1.KindStatefulSet, v1alpha1.KindDeployment, v1alpha1.KindDaemonSet}
 	command := &cobra.Command{
 		Use:   "release KIND/NAME",
-		Short: "Give a StatefulSet its own update strategy back",
-		Long: `Give a StatefulSet its own update strategy back. This needs no operator.
-Kubernetes then rolls the current template out by itself, so mend a failing
-image first.`,
+		Short: "Give a workload its own update strategy back",
+		Long: `Give a StatefulSet, Deployment or DaemonSet its own update strategy back. This needs
+no operator. Kubernetes then rolls the current template out by itself, so mend a
+failing image first.`,
 		Example:           `  imagetrack release statefulset/dashboard -n dev`,
 		Args:              output.Arguments(1, 2),
-		ValidArgsFunction: f.CompleteWorkloads(v1alpha1.KindStatefulSet),
+		ValidArgsFunction: f.CompleteWorkloads(steered...),
 		RunE: func(command *cobra.Command, args []string) error {
 			kind, name := cluster.KindAndName(args, string(v1alpha1.KindStatefulSet))
-			if kind != string(v1alpha1.KindStatefulSet) {
-				return fmt.Errorf("%s is no StatefulSet, and only those are steered: write statefulset/NAME", strings.Join(args, "/"))
+			if !slices.Contains(steered, v1alpha1.WorkloadKind(kind)) {
+				return fmt.Errorf("%s is of no kind that is steered: write statefulset/NAME, deployment/NAME or daemonset/NAME",
+					strings.Join(args, "/"))
 			}
 			c, err := f.Connect()
 			if err != nil {
 				return err
 			}
-			released, err := workload.Release(command.Context(), c, client.ObjectKey{Namespace: c.Namespace, Name: name})
+			key := workload.Key{Namespace: c.Namespace, Kind: v1alpha1.WorkloadKind(kind), Name: name}
+			released, err := workload.Release(command.Context(), c, key)
 			if err != nil {
 				return err
 			}
 			out, notes := output.Printers(command)
 			if !released {
-				out.Printf("StatefulSet/%s already has its own update strategy\n", name)
+				out.Printf("%s already has its own update strategy\n", key)
 				return nil
 			}
-			out.Printf("StatefulSet/%s has its own update strategy back\n", name)
+			out.Printf("%s has its own update strategy back\n", key)
 			// The warning is a courtesy: the CRD may be gone already.
 			tracks, _ := c.Tracks(command.Context())
 			for i := range tracks {
 				track := &tracks[i]
-				if !track.Spec.Suspend && track.DeletionTimestamp == nil && rollout.Entry(track, v1alpha1.KindStatefulSet, name) != nil {
+				if !track.Spec.Suspend && track.DeletionTimestamp == nil && rollout.Entry(track, key.Kind, name) != nil {
 					notes.Warnf("a running operator steers it again unless the track %s is suspended or deleted", track.Name)
 				}
 			}

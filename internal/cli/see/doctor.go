@@ -34,8 +34,9 @@ It recognises pulls at every start (PullPolicyAlways, OverriddenByAdmission), im
 that cannot be pulled (DigestMissing, TagNotFound, PullPolicyNever), pods that hang
 (TerminatingDuringPull, StuckTerminating) or fail (PodFailing), StatefulSets that do
 not update (StatefulSetStuck, UpdateHeld), pods that run different builds under
-one tag (MixedBuilds), and Helm releases that work against a track (HelmConflict,
-HelmUndoesPin, PartitionDeclared).
+one tag (MixedBuilds), Helm releases that work against a track (HelmConflict,
+HelmUndoesPin, PartitionDeclared), and what a bad image would cost a tracked Deployment
+or DaemonSet without rollout.contain (NotContained).
 
 The exit status is 1 if something is broken, and 0 if there are only warnings.`,
 		Example: `  # Why does the new image not roll out?

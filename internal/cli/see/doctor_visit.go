@@ -141,6 +141,8 @@ func (v *visit) patient(ctx context.Context, w cluster.Workload) (*doctor.Worklo
 	}
 	p.Containers = workload.Containers(&workload.Template(w.Object).Spec)
 	p.Set, _ = w.Object.(*appsv1.StatefulSet)
+	described := workload.Describe(w.Object)
+	p.Paced, p.Replicas = described.Paced, described.Replicas
 	p.Budgets = slices.DeleteFunc(slices.Clone(v.budgets.Items),
 		func(b policyv1.PodDisruptionBudget) bool { return b.Namespace != p.Namespace })
 	for i := range v.tracks {
