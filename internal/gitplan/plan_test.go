@@ -171,11 +171,16 @@ func TestAStrangeDigestStaysWhileTheTagCannotBeLookedUp(t *testing.T) {
 }
 
 func TestALossThatIsOutOfSightHoldsThatPinAlone(t *testing.T) {
-	for tagged, holds := range map[int]bool{2: true, 3: false} {
+	for _, c := range []struct {
+		tagged  int
+		request *v1alpha1.PullRequest
+		holds   bool
+	}{{2, nil, true}, {2, &v1alpha1.PullRequest{AutoMerge: true}, true}, {3, nil, false}} {
+		tagged, holds := c.tagged, c.holds
 		w := newWorld(t, files{"a.yaml": manifest(0)})
 		w.push(1, 2)
 		w.revert()
-		w.tagged = build(tagged)
+		w.tagged, w.track.Spec.Git.PullRequest = build(tagged), c.request
 		w.poll()
 		_, _, in := w.look()
 		in.Past = Past{OutOfSight: true}

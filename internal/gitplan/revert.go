@@ -73,7 +73,7 @@ func (in Input) judge() Plan {
 		}
 		return Plan{Facts: []ledger.Fact{fact}, RecordFirst: true, Judgement: Judged}
 	}
-	if pin == nil || pin.Digest != git.Digest || !Pushes(in.Track) {
+	if pin == nil || pin.Digest != git.Digest {
 		return Plan{Judgement: Judged}
 	}
 	lost := in.Survey.Holds(git.Digest).Digest != git.Digest
@@ -83,7 +83,8 @@ func (in Input) judge() Plan {
 				"If it was, run: imagetrack rollback -n %s %s. Otherwise commit the pin again, or set spec.hold to it",
 				in.Tip.Branch, git.Digest.Short(), gitops.MaxLog, in.Track.Namespace, in.Track.Name)}
 	}
-	if len(replacements) == 0 && !in.Past.Rewritten && !in.Past.OutOfSight {
+	removed := len(replacements) > 0 || in.Past.Rewritten || in.Past.OutOfSight
+	if !removed || !Pushes(in.Track) {
 		return Plan{Judgement: Judged}
 	}
 	times, allowed := ledger.Repin(git.Repinned, in.Now)
