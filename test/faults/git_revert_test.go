@@ -36,7 +36,6 @@ func TestARevertInGitStandsUnderFaults(t *testing.T) {
 			w.deliverNext()
 		}
 	}
-	w.checkCommits(w.repo)
 }
 
 func (w *world) deliverNext() {
@@ -66,6 +65,10 @@ func (w *world) expectTheUndoToStand() {
 	rejected := w.ns.Track(web).Status.Rejected
 	if w.pinned(web) || !slices.ContainsFunc(rejected, func(r v1alpha1.Rejection) bool { return r.Digest == w.latest(web) }) {
 		w.t.Fatalf("the rejections are %+v, and the file reads:\n%s", rejected, w.repo.Read(fileOf(web)))
+	}
+	deliveries := w.repo.Git("log", "--format=%H", "--grep=^Imagetrack-Pin: .*"+string(w.latest(web)), "main")
+	if len(strings.Fields(deliveries)) != 1 {
+		w.t.Fatalf("it was committed by: %s", deliveries)
 	}
 }
 
