@@ -19,6 +19,12 @@ var ErrStale = errors.New("the workload changed meanwhile")
 
 // Apply carries out a step. Each write is conditional on what was observed.
 func (d *Driver) Apply(ctx context.Context, o *Observation, step *rollout.Step) error {
+	for i := range step.Reports {
+		// The track may have been suspended, or its pin rejected, while the workload was being read.
+		if r := &step.Reports[i]; r.Delivered != nil && d.Tracks.Confirm(ctx, r.Track, r.Delivered.Digest) != nil {
+			return ErrStale
+		}
+	}
 	err := o.write(ctx, d.Client, step)
 	if err == nil && step.Disown {
 		err = d.disownAll(ctx, o.Object)

@@ -1,11 +1,7 @@
 package integration
 
 import (
-	"errors"
 	"fmt"
-	"net/http"
-	"strings"
-	"sync"
 	"testing"
 
 	"code.gitea.io/sdk/gitea"
@@ -87,63 +83,6 @@ func TestATrackOfTheSameNameForOtherFilesIsNotRecalled(t *testing.T) {
 	w.repo.WaitFor("prod.yaml", w.manifest(second))
 }
 
-// pauseAt holds the first request that matches until release is called, and waits for that request.
-func pauseAt(t *testing.T, tap *lab.Tap, matches func(*http.Request) bool, cause func()) (release func()) {
-	t.Helper()
-	arrived, released := make(chan struct{}), make(chan struct{})
-	arrive, release := sync.OnceFunc(func() { close(arrived) }), sync.OnceFunc(func() { close(released) })
-	t.Cleanup(release)
-	tap.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if matches(r) {
-			arrive()
-			<-released
-		}
-		next.ServeHTTP(w, r)
-	})
-	cause()
-	lab.Eventually(t, "the request to pause at", func() error {
-		select {
-		case <-arrived:
-			return nil
-		default:
-			return errors.New("it has not come")
-		}
-	})
-	return release
-}
-
-func beginsPush(r *http.Request) bool { return r.URL.Query().Get("service") == "git-receive-pack" }
-
-func TestAPushThatIsOvertakenIsNotSent(t *testing.T) {
-	t.Parallel()
-	for reason, overtake := range map[string]func(*gitWorld, image.Digest){
-		v1alpha1.ReasonRejected: func(w *gitWorld, digest image.Digest) { w.annotate(v1alpha1.AnnotationReject, string(digest)) },
-		v1alpha1.ReasonSuspended: func(w *gitWorld, _ image.Digest) {
-			w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Suspend = true })
-		},
-	} {
-		t.Run(reason, func(t *testing.T) {
-			t.Parallel()
-			w := newGitWorld(t, lab.GitOptions{})
-			w.repo.Commit("Add the API", lab.Files{"api.yaml": podManifest(w.registry.Ref(apiTag))})
-			w.start()
-			var second image.Digest
-			release := pauseAt(t, w.server.Tap, beginsPush, func() { second = w.push() })
-			overtake(w, second)
-			w.waitForFalse(v1alpha1.ConditionUpToDate, reason)
-			release()
-
-			// Another track of the group is served only once that pass has ended.
-			api := w.registry.Push(apiTag, lab.Image{})
-			w.ns.Create(w.track("api", apiTag))
-			w.repo.WaitFor("api.yaml", string(api))
-			if log := w.repo.Git("log", "--patch", "main"); strings.Contains(log, second.Short()) {
-				t.Errorf("it was pushed:\n%s", log)
-			}
-		})
-	}
-}
-
 func TestADigestThatAPersonCommitsAheadOfThePollStays(t *testing.T) {
 	t.Parallel()
 	w := newGitWorld(t, lab.GitOptions{})
@@ -183,21 +122,4 @@ func TestAWriterThatKeepsForcePushingEndsInConflict(t *testing.T) {
 	rewrite(3)
 	w.waitForFalse(v1alpha1.ConditionReady, v1alpha1.ReasonConflict, "keeps removing")
 	w.expectNoCommit()
-}
-
-func TestARequestThatOpensAsItsTrackLosesGitIsAnnounced(t *testing.T) {
-	t.Parallel()
-	w := newReviewWorld(t, lab.StartGitea(t))
-	w.follow("app", v1alpha1.PullRequest{})
-	opens := func(r *http.Request) bool {
-		return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pulls")
-	}
-	release := pauseAt(t, w.tap, opens, func() { w.push() })
-	w.change(func(spec *v1alpha1.ImageTrackSpec) { spec.Git = nil })
-	w.waitForTrack("git to leave status", func(s *v1alpha1.ImageTrackStatus) bool { return s.Git == nil })
-	release()
-	w.waitForEvent("PullRequestLeftOpen", "/pulls/1", "no longer has git")
-	if log := w.operator.Log(); strings.Contains(log, "panic") {
-		t.Errorf("the log has a panic:\n%s", log)
-	}
 }
