@@ -22,7 +22,7 @@ var (
 // dockerfileFinder reads Dockerfiles with BuildKit's parser.
 type dockerfileFinder struct{}
 
-func (dockerfileFinder) find(text string) (findings, error) {
+func (dockerfileFinder) find(text string, _ bool) (findings, error) {
 	d := dockerfile{args: map[string]*argument{}, stages: map[string]bool{"scratch": true}}
 	var normalised strings.Builder
 	code := false

@@ -13,7 +13,15 @@ import (
 
 // isBinary applies Git's rule, an early NUL, to the text of a file.
 func isBinary(data []byte) bool {
-	return bytes.IndexByte(plaintext.Decode(data[:min(len(data), 8000)]), 0) >= 0
+	return bytes.IndexByte(decoded(data[:min(len(data), 8000)]), 0) >= 0
+}
+
+// decoded spares the many files without a byte order mark a copy.
+func decoded(data []byte) []byte {
+	if len(data) == 0 || data[0] < utf8.RuneSelf {
+		return data
+	}
+	return plaintext.Decode(data)
 }
 
 // charset returns the way back from text to the encoding that a file's byte order mark names, and the mark's length.
@@ -32,7 +40,7 @@ func charset(data []byte) (encode func(string) string, mark int) {
 // textOf returns what finders read. It has a caret for each byte that is no character, such as a
 // Latin-1 letter in a comment, since parsers refuse those.
 func textOf(data []byte) string {
-	data = plaintext.Decode(data)
+	data = decoded(data)
 	if !utf8.Valid(data) {
 		data = bytes.Clone(data)
 		for i, c := range string(data) {

@@ -10,8 +10,8 @@ import (
 
 // A finder locates the references in one format.
 type finder interface {
-	// find fails if the text does not parse or is beyond a limit.
-	find(text string) (findings, error)
+	// find fails if the text does not parse or is beyond a limit. With outlineOnly, it may leave the rest out.
+	find(text string, outlineOnly bool) (findings, error)
 }
 
 type findings struct {
@@ -52,7 +52,7 @@ func read(path string, data []byte) file {
 		f.index.mentions = mentionsIn(f.text, findings{}, mentionElsewhere)
 		return f
 	}
-	found, err := format.finder.find(hideInnerBOMs(f.text))
+	found, err := format.finder.find(hideInnerBOMs(f.text), false)
 	if err != nil {
 		f.index = Index{unreadable: true, left: guesses(f.text, "the file is left alone: "+plaintext.Line(err.Error(), 240))}
 		return f
@@ -67,7 +67,7 @@ func read(path string, data []byte) file {
 // outlineOf reads a file only as far as confirming an edit needs.
 func outlineOf(path string, data []byte) []string {
 	format, _ := formatOf(path)
-	found, err := format.finder.find(hideInnerBOMs(textOf(data)))
+	found, err := format.finder.find(hideInnerBOMs(textOf(data)), true)
 	if err != nil || len(data) > MaxFileSize {
 		return nil
 	}

@@ -105,14 +105,14 @@ type yamlFinder struct {
 	inChart bool
 }
 
-func (f yamlFinder) find(text string) (findings, error) {
+func (f yamlFinder) find(text string, outlineOnly bool) (findings, error) {
 	// A template can parse by accident, with an action folded into the value above it.
 	if f.inChart && hasActionLine(text) {
-		return templateFinder{}.find(text)
+		return templateFinder{}.find(text, outlineOnly)
 	}
-	found, err := f.tree.find(text)
+	found, err := f.tree.find(text, outlineOnly)
 	if err != nil && !isLimit(err) && looksTemplated(text, f.inChart) {
-		return templateFinder{}.find(text)
+		return templateFinder{}.find(text, outlineOnly)
 	}
 	return found, err
 }

@@ -198,8 +198,8 @@ type treeFinder struct {
 	values bool
 }
 
-func (f treeFinder) find(text string) (findings, error) {
-	s := &search{values: f.values}
+func (f treeFinder) find(text string, outlineOnly bool) (findings, error) {
+	s := &search{values: f.values, outlineOnly: outlineOnly}
 	if f.json {
 		err := s.readJSON(asPlainJSON(text), nil)
 		return s.findings, err
@@ -213,6 +213,8 @@ type search struct {
 	findings
 	values    bool
 	expansion int
+	// With outlineOnly, documents are walked only for the sake of block scalars, once there are any.
+	outlineOnly, hasBlocks bool
 	// outer is what holds the block scalar that is being read.
 	outer holder
 }

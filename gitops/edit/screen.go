@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"imagetrack.dev/imagetrack/internal/image"
-	"imagetrack.dev/imagetrack/internal/plaintext"
 )
 
 // Screen tells without parsing which files cannot concern some targets.
@@ -30,9 +29,7 @@ func (s Screen) Admits(data []byte) bool {
 	if isBinary(data) {
 		return false
 	}
-	if _, mark := charset(data); mark > 0 {
-		data = plaintext.Decode(data)
-	}
+	data = decoded(data)
 	if bytes.Contains(data, []byte(fluxKey)) {
 		for _, policy := range s.policies {
 			if bytes.Contains(data, policy) {

@@ -39,10 +39,10 @@ var statement = regexp.MustCompile(`\{%.*?%\}|\{#.*?#\}|<%.*?%>|%\{.*?\}`)
 // hidden mostly parses, and then every form is found.
 type generatorFinder struct{ tree treeFinder }
 
-func (f generatorFinder) find(text string) (findings, error) {
+func (f generatorFinder) find(text string, outlineOnly bool) (findings, error) {
 	masked, err := maskActions(text)
 	if err != nil {
-		return f.tree.find(text)
+		return f.tree.find(text, outlineOnly)
 	}
 	hidden := []byte(statement.ReplaceAllStringFunc(masked, func(tag string) string {
 		if strings.HasPrefix(tag, "{#") || strings.HasPrefix(strings.TrimLeft(tag, "{<%-~ "), "end") {
@@ -62,9 +62,9 @@ func (f generatorFinder) find(text string) (findings, error) {
 			}
 		}
 	}
-	found, err := f.tree.find(string(hidden))
+	found, err := f.tree.find(string(hidden), outlineOnly)
 	if err != nil && !isLimit(err) {
-		return templateFinder{}.find(masked)
+		return templateFinder{}.find(masked, outlineOnly)
 	}
 	return found, err
 }
@@ -72,7 +72,7 @@ func (f generatorFinder) find(text string) (findings, error) {
 // templateFinder reads the literal image lines of a Helm template.
 type templateFinder struct{}
 
-func (templateFinder) find(text string) (findings, error) {
+func (templateFinder) find(text string, _ bool) (findings, error) {
 	masked, err := maskActions(text)
 	if err != nil {
 		return findings{}, err

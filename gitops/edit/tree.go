@@ -42,7 +42,7 @@ func NewTree(files Files) *Tree {
 var factHints = []string{"tag", "Tag", "version:", "repository", "chart", "helm", "patches", "repoURL"}
 
 func factsOf(file string, data []byte) helmvalues.Facts {
-	text := plaintext.Decode(data)
+	text := decoded(data)
 	if slices.ContainsFunc(factHints, func(hint string) bool { return bytes.Contains(text, []byte(hint)) }) {
 		return Scan(file, data).facts
 	}

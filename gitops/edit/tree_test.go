@@ -129,6 +129,8 @@ func TestATagTakesNoDigestThatWouldBreakItsChart(t *testing.T) {
 				return
 			}
 			chart(tagLeft+others, plainImage+template).check(t, says)
+			onWindows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
+			chart(onWindows(tagLeft+others), onWindows(plainImage+template)).check(t, says)
 			chart("image:\n  repository: APP\n  tag: dev«@NEW» # imagetrack: pin\n", plainImage+template).check(t)
 		})
 	}

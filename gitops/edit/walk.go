@@ -21,6 +21,9 @@ func (s *search) newStream(text string, in *scope, m *markers) *stream {
 }
 
 func (st *stream) document(root *node) error {
+	if st.outlineOnly && !st.hasBlocks {
+		return nil
+	}
 	w := walker{stream: st, seen: map[draftKey]*site{}, holder: st.outer}
 	w.active = w.active || st.scope == nil
 	var at position

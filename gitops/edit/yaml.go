@@ -201,6 +201,7 @@ func (p *yamlParser) absent(n *node) {
 }
 
 func (p *yamlParser) blockScalar(n *node, body string) {
+	p.hasBlocks = true
 	header := n.start
 	source := len(p.text)
 	if length := strings.IndexAny(p.text[header:], yamlBreaks); length >= 0 {

@@ -31,7 +31,8 @@ func initCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init [PATH...]",
 		Short: "Print ImageTracks for the images of a checkout or a namespace",
-		Long: `Print an ImageTrack for each image, with advice in comments. Nothing is applied.
+		Long: `Print an ImageTrack for each image and environment, with advice in comments. Nothing
+is applied. Bases and placeholders get no track, and are listed.
 
 With PATH, the tracks commit to the checkout's remote and branch, and -n only sets
 their namespace. With no PATH, they patch the workloads of a namespace. With

@@ -36,7 +36,9 @@ func pinCommand() *cobra.Command {
 		Short: "Pin the image references in files, with no cluster",
 		Long: `Pin the image references in files and folders (default: the current folder),
 changing no other byte. Tags are looked up with your Docker credentials. .git,
-ignored files, symbolic links and submodules are skipped.
+ignored files, symbolic links and submodules are skipped. A place where a digest
+would break a chart is left alone. A reference in a form that is not edited, such
+as an argument or Terraform, gets a note.
 
 With - it filters manifests from standard input, and prints nothing unless all of
 them could be pinned. With --tracks - it is Helm's post-renderer.
