@@ -72,6 +72,7 @@ linters:
           files:
             - "**/gitops/edit/*.go"
             - "**/internal/action/*.go"
+            - "**/internal/check/*.go"
             - "**/internal/commitmsg/*.go"
             - "**/internal/gitplan/*.go"
             - "**/internal/helmvalues/*.go"
@@ -88,6 +89,7 @@ linters:
             - imagetrack.dev/imagetrack/gitops/edit
             - imagetrack.dev/imagetrack/gitops/forge # For its types.
             - imagetrack.dev/imagetrack/internal/branch
+            - imagetrack.dev/imagetrack/internal/check$
             - imagetrack.dev/imagetrack/internal/commitmsg
             - imagetrack.dev/imagetrack/internal/helmvalues
             - imagetrack.dev/imagetrack/internal/image

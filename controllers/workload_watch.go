@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/probe"
 	"imagetrack.dev/imagetrack/internal/rollout"
 	"imagetrack.dev/imagetrack/internal/trackstore"
 	"imagetrack.dev/imagetrack/internal/workload"
@@ -39,8 +40,9 @@ const (
 
 type workloadQueue = workqueue.TypedRateLimitingInterface[workload.Key]
 
-func setupWorkloads(mgr ctrl.Manager, s *shared) error {
-	r := &workloadReconciler{workload.Driver{Client: s.client, Live: s.live, Tracks: s.tracks, Clock: s.clock}}
+func setupWorkloads(ctx context.Context, mgr ctrl.Manager, s *shared) error {
+	prober := probe.New(ctx, s.client, s.live, s.secrets, s.guard, s.clock)
+	r := &workloadReconciler{workload.Driver{Client: s.client, Live: s.live, Tracks: s.tracks, Clock: s.clock, Prober: prober}}
 	logger := mgr.GetLogger().WithValues("controller", "workload")
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[workload.Key](250*time.Millisecond, 30*time.Second)
 	b := builder.TypedControllerManagedBy[workload.Key](mgr).Named("workload").
@@ -137,6 +139,7 @@ func concernsWorkloads(old, track *v1alpha1.ImageTrack) bool {
 		s := &t.Status
 		in := v1alpha1.ImageTrackStatus{
 			ObservedGeneration: s.ObservedGeneration, Pin: s.Pin, History: s.History, Rejected: s.Rejected, Missing: s.Missing,
+			Overruled: s.Overruled,
 		}
 		if s.Git != nil {
 			in.Git = &v1alpha1.GitStatus{Digest: s.Git.Digest}

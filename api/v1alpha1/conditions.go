@@ -6,10 +6,12 @@ import "github.com/fluxcd/pkg/apis/meta"
 const (
 	// AnnotationRequestedAt makes the track poll now, bypassing caches, whenever its value changes.
 	AnnotationRequestedAt = meta.ReconcileRequestAnnotation
-	// AnnotationApprove approves one digest and clears its rejection.
+	// AnnotationApprove approves one digest, clears its rejection, and overrules the checks that have failed it or hold it.
 	AnnotationApprove = "imagetrack.dev/approve"
 	// AnnotationReject rejects one digest, or several separated by commas. It wins over approval.
 	AnnotationReject = "imagetrack.dev/reject"
+	// AnnotationCheck set to "true" on a CronJob lets the tracks of its namespace run it as a check.
+	AnnotationCheck = "imagetrack.dev/check"
 	// AnnotationSavedStrategy holds a StatefulSet's own update strategy while imagetrack steers it.
 	AnnotationSavedStrategy = "imagetrack.dev/saved-strategy"
 	// AnnotationSteering names the track that steers a StatefulSet and the strategy
@@ -106,6 +108,8 @@ const (
 	ReasonClusterUnavailable    = "ClusterUnavailable"
 	ReasonDegraded              = "Degraded"
 	ReasonRolloutFailed         = "RolloutFailed"
+	ReasonCheckUnknown          = "CheckUnknown"
+	ReasonInvalidCheck          = "InvalidCheck"
 	ReasonPullPolicyNever       = "PullPolicyNever"
 	ReasonPullPolicyAlways      = "PullPolicyAlways"
 	ReasonOverriddenByAdmission = "OverriddenByAdmission"

@@ -115,6 +115,14 @@ type Rollout struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('0s')",message="write a duration such as 30s, 5m or 1h30m"
 	RepairAfter *metav1.Duration `json:"repairAfter,omitempty"`
 
+	// Checks must all pass before a step of the rollout ends. One that fails is a
+	// failed rollout, and one that is unknown holds it.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=8
+	Checks []Check `json:"checks,omitempty"`
+
 	// PrePull puts a digest on the workload's nodes before any pod is stopped.
 	// +optional
 	PrePull bool `json:"prePull,omitempty"`

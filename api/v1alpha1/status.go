@@ -69,6 +69,12 @@ type ImageTrackStatus struct {
 	// +kubebuilder:validation:MaxItems=32
 	Rejected []Rejection `json:"rejected,omitempty"`
 
+	// Overruled lists the checks that an approval has set aside, newest first.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	Overruled []Overruling `json:"overruled,omitempty"`
+
 	// Missing lists digests in use that the registry no longer serves.
 	// +optional
 	// +listType=atomic
@@ -223,6 +229,9 @@ type Rejection struct {
 	// Message says what happened.
 	// +optional
 	Message string `json:"message,omitempty"`
+	// Check is the check that failed, if one did.
+	// +optional
+	Check string `json:"check,omitempty"`
 	// At is when it was rejected.
 	At metav1.Time `json:"at"`
 }

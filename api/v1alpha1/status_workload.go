@@ -75,6 +75,11 @@ type WorkloadStatus struct {
 	// Failure is what stopped the rollout. For a StatefulSet, it outlives the pod.
 	// +optional
 	Failure *RolloutFailure `json:"failure,omitempty"`
+	// Checks are the verdicts of rollout.checks on Digest.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	Checks []CheckStatus `json:"checks,omitempty"`
 	// PrePull is how far the pin has got to the workload's nodes.
 	// +optional
 	PrePull *PrePullStatus `json:"prePull,omitempty"`

@@ -538,6 +538,130 @@ spec:
                     - Respect
                     - Ignore
                     type: string
+                  checks:
+                    description: |-
+                      Checks must all pass before a step of the rollout ends. One that fails is a
+                      failed rollout, and one that is unknown holds it.
+                    items:
+                      description: Check is a test that each step of a rollout must
+                        pass.
+                      properties:
+                        job:
+                          description: Job runs a test once for each pin.
+                          properties:
+                            cronJob:
+                              description: 'CronJob names the CronJob whose template
+                                is run. It must have the annotation imagetrack.dev/check:
+                                "true".'
+                              maxLength: 52
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - cronJob
+                          type: object
+                        name:
+                          description: Name names the check in status and in messages.
+                          maxLength: 32
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        prometheus:
+                          description: Prometheus holds a query's result within bounds.
+                          properties:
+                            failures:
+                              default: 3
+                              description: Failures is how many bad samples in a row
+                                fail the check.
+                              format: int32
+                              maximum: 100
+                              minimum: 1
+                              type: integer
+                            interval:
+                              default: 10s
+                              description: Interval is the time between two samples.
+                                At least 1s.
+                              maxLength: 32
+                              type: string
+                              x-kubernetes-validations:
+                              - message: interval must be a duration of at least 1s,
+                                  such as 10s or 1m
+                                rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$')
+                                  && duration(self) >= duration('1s')
+                            max:
+                              description: Max is the highest value that passes, as
+                                a number in quotes.
+                              maxLength: 32
+                              type: string
+                              x-kubernetes-validations:
+                              - message: write a plain number, such as 0.01, without
+                                  a unit
+                                rule: self.matches('^[-+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([eE][-+]?[0-9]{1,2})?$')
+                            min:
+                              description: Min is the lowest value that passes, as
+                                a number in quotes.
+                              maxLength: 32
+                              type: string
+                              x-kubernetes-validations:
+                              - message: write a plain number, such as 0.01, without
+                                  a unit
+                                rule: self.matches('^[-+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([eE][-+]?[0-9]{1,2})?$')
+                            query:
+                              description: |-
+                                Query is PromQL that gives a scalar or a vector. In it, $pods is a pattern of
+                                the pods that run the new pin; there are also $namespace and $workload.
+                              maxLength: 4096
+                              type: string
+                              x-kubernetes-validations:
+                              - message: query must not be empty
+                                rule: self.matches('\\S')
+                              - message: the variables of a query are $pods, $namespace
+                                  and $workload
+                                rule: self.contains('label_replace') || !self.replace('$pods',
+                                  '').replace('$namespace', '').replace('$workload',
+                                  '').matches('[$][a-zA-Z_{]')
+                            secretRef:
+                              description: |-
+                                SecretRef names a Secret with bearerToken, or username and password, and with
+                                ca.crt, tls.crt and tls.key if the server needs them.
+                              properties:
+                                name:
+                                  description: Name is the Secret's name.
+                                  maxLength: 253
+                                  minLength: 1
+                                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            url:
+                              description: URL is the server's address, without /api/v1.
+                              maxLength: 512
+                              type: string
+                              x-kubernetes-validations:
+                              - message: write url as http[s]://HOST[:PORT][/PATH],
+                                  without credentials or /api/v1
+                                rule: self.matches('^https?://[^/@?#\\s]+(/[^?#\\s]*)?$')
+                                  && !self.matches('/api/v1(/query)?/?$')
+                          required:
+                          - query
+                          - url
+                          type: object
+                          x-kubernetes-validations:
+                          - message: a query needs min, max or both
+                            rule: has(self.min) || has(self.max)
+                          - message: min must not be above max
+                            rule: '!has(self.min) || !has(self.max) || double(self.min)
+                              <= double(self.max)'
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a check has either prometheus or job
+                        rule: has(self.prometheus) != has(self.job)
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   contain:
                     description: |-
                       Contain holds a bad image to one pod of a Deployment or DaemonSet, as is
@@ -1089,6 +1213,26 @@ spec:
                   was last acted on.
                 format: int64
                 type: integer
+              overruled:
+                description: Overruled lists the checks that an approval has set aside,
+                  newest first.
+                items:
+                  description: Overruling is a check that a person has set aside for
+                    one digest.
+                  properties:
+                    check:
+                      description: Check is the check's name.
+                      type: string
+                    digest:
+                      description: Digest is the approved digest.
+                      type: string
+                  required:
+                  - check
+                  - digest
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
               pin:
                 description: Pin is what belongs in every destination.
                 properties:
@@ -1159,6 +1303,9 @@ spec:
                       description: At is when it was rejected.
                       format: date-time
                       type: string
+                    check:
+                      description: Check is the check that failed, if one did.
+                      type: string
                     digest:
                       description: Digest is the rejected digest.
                       type: string
@@ -1182,6 +1329,52 @@ spec:
                 items:
                   description: WorkloadStatus is one workload and its rollout.
                   properties:
+                    checks:
+                      description: Checks are the verdicts of rollout.checks on Digest.
+                      items:
+                        description: CheckStatus is a check's verdict on the digest
+                          in one workload.
+                        properties:
+                          at:
+                            description: At is when a query's verdict and value were
+                              taken. Not every sample is written here.
+                            format: date-time
+                            type: string
+                          baseline:
+                            description: Baseline is the query's verdict from before
+                              the pin arrived, once it has been needed.
+                            type: string
+                          id:
+                            description: ID identifies the digest and the settings
+                              that the verdict is about.
+                            type: string
+                          job:
+                            description: Job is the name of the check's Job, until
+                              that is deleted.
+                            type: string
+                          message:
+                            description: Message explains a verdict other than Passed.
+                            type: string
+                          name:
+                            description: Name is the check's name.
+                            type: string
+                          value:
+                            description: 'Value is the query''s result: of several
+                              series, the one nearest to a bound or furthest past
+                              it.'
+                            type: string
+                          verdict:
+                            description: Verdict is Pending, Passed, Failed, Unknown
+                              or Overruled.
+                            type: string
+                        required:
+                        - id
+                        - name
+                        - verdict
+                        type: object
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
                     digest:
                       description: Digest is the digest that the pod template holds.
                       type: string

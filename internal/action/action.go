@@ -34,7 +34,7 @@ func Reconcile(token string) Action {
 }
 
 // Approve approves a digest, given whole or by its first digits. With none, it
-// approves the only one that waits for approval.
+// approves the only one that waits for approval or is stopped by a check.
 func Approve(text string) Action {
 	return func(track *v1alpha1.ImageTrack) (*Goal, error) {
 		digest, err := soleWaiting(track)
@@ -48,6 +48,9 @@ func Approve(text string) Action {
 			return nil, fmt.Errorf("spec.reject lists %s: remove it there", digest.Short())
 		}
 		goal := &Goal{Summary: "Approved " + digest.Short(), kind: approved, digest: digest, wasRejected: ledger.IsRejected(track, digest)}
+		if checks := ledger.OpposingChecks(track, digest); len(checks) > 0 {
+			goal.Summary += ", overruling check " + strings.Join(checks, " and ")
+		}
 		addDigests(track, v1alpha1.AnnotationApprove, digest)
 		return goal, nil
 	}
@@ -61,6 +64,10 @@ func soleWaiting(track *v1alpha1.ImageTrack) (image.Digest, error) {
 			waiting = append(waiting, c.Digest.Short())
 			digest = c.Digest
 		}
+	}
+	if pin := track.Status.Pin; pin != nil && !ledger.IsRejected(track, pin.Digest) && len(ledger.OpposingChecks(track, pin.Digest)) > 0 {
+		waiting = append(waiting, pin.Digest.Short())
+		digest = pin.Digest
 	}
 	switch len(waiting) {
 	case 0:

@@ -194,7 +194,12 @@ func (g *Goal) judgePin(track *v1alpha1.ImageTrack) Verdict {
 // fault finds what is broken. The failed rollout of another digest is not: this one may heal it.
 func (g *Goal) fault(track *v1alpha1.ImageTrack) (Verdict, bool) {
 	for _, w := range track.Status.Workloads {
+		outdated := func(c v1alpha1.CheckStatus) bool {
+			return c.Verdict != v1alpha1.CheckOverruled && ledger.IsOverruled(track, w.Digest, c.Name)
+		}
 		switch {
+		case slices.ContainsFunc(w.Checks, outdated):
+			return verdict(Waiting, "%s/%s: taking up the approval", w.Kind, w.Name), true
 		case (w.Phase == v1alpha1.PhaseFailed || w.Phase == v1alpha1.PhaseDegraded) && w.Digest == g.digest:
 			return verdict(Failed, "%s/%s: %s", w.Kind, w.Name, w.Message), true
 		case w.Reason != "" && w.Reason != v1alpha1.ReasonRolloutFailed && w.Reason != v1alpha1.ReasonDegraded,

@@ -62,6 +62,8 @@ type Rejected struct {
 	Reason v1alpha1.RejectionReason
 	// Why says what happened, such as "pod web-3 crash-loops".
 	Why string
+	// Check is the check that failed, if one did.
+	Check string
 }
 
 func (f Rejected) enter(track *v1alpha1.ImageTrack, now time.Time) {
@@ -69,8 +71,12 @@ func (f Rejected) enter(track *v1alpha1.ImageTrack, now time.Time) {
 	if f.Digest == "" || Rejection(status, f.Digest) != nil {
 		return
 	}
+	limit := 256
+	if f.Check != "" {
+		limit = 768 // What a test printed last comes at the end, and is kept nowhere else.
+	}
 	status.Rejected = slices.Insert(status.Rejected, 0, v1alpha1.Rejection{
-		Digest: f.Digest, Reason: f.Reason, Message: plaintext.Line(f.Why, 256), At: Stamp(now),
+		Digest: f.Digest, Reason: f.Reason, Message: plaintext.Line(f.Why, limit), Check: f.Check, At: Stamp(now),
 	})
 	// Forget the oldest that could not come back by itself.
 	for i := len(status.Rejected) - 1; len(status.Rejected) > v1alpha1.MaxRejected; i-- {

@@ -42,6 +42,7 @@ func (d *decider) approve(digest image.Digest) {
 		return
 	}
 	wasRejected := ledger.Rejection(d.status, digest) != nil
+	d.enter(ledger.Overruled{Digest: digest})
 	d.enter(ledger.Pardoned{Digest: digest})
 	d.updateCandidates()
 	switch i := d.candidateIndex(digest); {

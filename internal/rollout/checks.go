@@ -1,69 +1,72 @@
 package rollout
 
 import (
-	"cmp"
-	"time"
+	"slices"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/check"
+	"imagetrack.dev/imagetrack/internal/ledger"
 )
 
-// Trial is one step of a rollout, as a track's checks are to judge it.
-type Trial struct {
-	Track *v1alpha1.ImageTrack
-	// Status is the entry that the pass is going to store.
-	Status *v1alpha1.WorkloadStatus
-	// Pods run the entry's digest. The step began with the newest of them.
-	Pods  []*Pod
-	Began time.Time
-	// Watching is true once the rollout is over, for as long as it can still fail.
-	Watching bool
+// consult judges a track's checks, for checkFailure and unchecked to go by.
+func (p *planner) consult(t *party) {
+	if len(check.Of(t.Track)) == 0 || p.Workload.Podless {
+		t.Status.Checks = nil
+		return
+	}
+	subject := check.Subject{
+		Track: t.Track, Kind: p.Workload.Kind, Workload: p.Workload.Name, Image: t.telling().Image, Timeout: t.settings.timeout,
+	}
+	limits := p.strictest(p.parties)
+	if !p.underChecks(t) || p.predates(t, limits) {
+		t.Status.Checks = check.Rest(subject, t.Status.Checks)
+		return
+	}
+	for _, pod := range p.podsOn(t) {
+		subject.Pods = append(subject.Pods, check.Pod{
+			Name: pod.Name, IP: pod.IP, UID: pod.UID, Created: pod.Created,
+			Ready: pod.Ready, Soaked: later(pod.Changed, pod.soakedAt(limits.soak)),
+		})
+	}
+	t.checks = check.Judge(subject, t.Status.Checks, p.Evidence, p.now)
+	t.Status.Checks = t.checks.Statuses
+	p.step.Checks.Add(t.checks.Work)
+	if t.checks.Wait > 0 {
+		p.lookAgain(t.checks.Wait)
+	}
 }
 
-// Result is the gist of a Verdict.
-type Result int
-
-// The results, from best to worst. Unknown holds a rollout, however long it lasts.
-const (
-	Passed Result = iota
-	Unknown
-	Failed
-)
-
-// Verdict is what a track's checks say of a Trial.
-type Verdict struct {
-	Result Result
-	// Message says what Unknown waits for, or why it Failed.
-	Message string
-	// Again is when to ask again, if that is needed.
-	Again time.Duration
+// underChecks reports whether checks have a say on the template's digest: until
+// its watch is over, and for as long as it stays if one has failed.
+func (p *planner) underChecks(t *party) bool {
+	if t.wasPinnedBefore() {
+		return false
+	}
+	failed := slices.ContainsFunc(t.Status.Checks, func(c v1alpha1.CheckStatus) bool { return c.Verdict == v1alpha1.CheckFailed })
+	return t.unfinished() || p.watches(t) || failed
 }
 
-// verdict asks a track's checks, once in a pass. A return to an earlier pin waits for none.
-func (p *planner) verdict(t *party) Verdict {
-	if t.verdict != nil {
-		return *t.verdict
+// wasPinnedBefore reports whether the template has gone back to an earlier pin, which waits for no check.
+// Holding a digest counts as returning to it, even if it is new.
+func (t *party) wasPinnedBefore() bool {
+	status, digest := &t.Track.Status, t.Status.Digest
+	var earlier []v1alpha1.Outcome
+	for _, entry := range status.History[ledger.HistoryIndex(status, digest)+1:] {
+		if entry.Digest == digest {
+			earlier = append(earlier, entry.Outcome)
+		}
 	}
-	if p.Check == nil || t.returning() || !t.unfinished() && !p.watches(t) {
-		return Verdict{}
-	}
-	trial := Trial{Track: t.Track, Status: &t.Status, Pods: p.podsOn(t), Watching: t.Status.Finished}
-	for _, pod := range trial.Pods {
-		trial.Began = later(trial.Began, pod.Created)
-	}
-	t.verdict = new(p.Check(trial))
-	if t.verdict.Again > 0 {
-		p.lookAgain(t.verdict.Again)
-	}
-	return *t.verdict
+	return t.returning() && (t.Track.Spec.Hold == "" || len(earlier) > 0) ||
+		slices.Contains(earlier, v1alpha1.OutcomeHealthy) || slices.Contains(earlier, v1alpha1.OutcomeAdopted)
 }
 
-// checkFailure returns the failure of a track's checks, or nil.
+// checkFailure returns the failure of one of a track's checks, or nil. It stands in that check's own status.
 func (p *planner) checkFailure(t *party) *failure {
-	verdict := p.verdict(t)
-	if verdict.Result != Failed {
+	failed := t.checks.Failed
+	if failed == nil {
 		return nil
 	}
-	f := &failure{Fault: Fault{Kind: FaultCheck, Cause: verdict.Message}}
+	f := &failure{Fault: Fault{Kind: FaultCheck, Cause: "check " + failed.Name + " failed: " + failed.Message}}
 	for _, c := range t.containers {
 		f.Containers = append(f.Containers, c.Name)
 	}
@@ -73,9 +76,40 @@ func (p *planner) checkFailure(t *party) *failure {
 // unchecked says why the pods that run the tracks' pins must not be followed by more, or nothing.
 func (p *planner) unchecked(parties ...*party) string {
 	for _, t := range parties {
-		if t.unfinished() && p.verdict(t).Result != Passed && len(p.podsOn(t)) > 0 {
-			return cmp.Or(p.verdict(t).Message, "waiting for its checks")
+		if why := t.checks.Hold.Message; why != "" && t.unfinished() {
+			return why
 		}
 	}
 	return ""
+}
+
+func (t *party) overruleAdvice() string {
+	return t.mendAdvice() + ". To go on all the same, run: imagetrack approve " + t.Track.Name + " " + t.Status.Digest.Short()
+}
+
+// reportChecks shows a check that cannot be judged as the fault that it is, whatever else the rollout waits for.
+func (t *party) reportChecks() {
+	if hold := t.checks.Hold; hold.Reason != "" && t.Status.Phase == v1alpha1.PhaseRolling && t.Status.Reason == "" {
+		t.Status.Reason, t.Status.Message = hold.Reason, hold.Message
+	}
+}
+
+// keepOthersJobs spares the Jobs of tracks that stand still, or that another operator looks after.
+func (p *planner) keepOthersJobs() {
+	for _, run := range p.Evidence.Runs {
+		atWork := slices.ContainsFunc(p.parties, func(t *party) bool { return t.Track.Name == run.Track })
+		leaves := slices.ContainsFunc(p.step.Reports, func(r Report) bool { return r.Leave && r.Track.Name == run.Track })
+		if !atWork && !leaves {
+			p.step.Checks.Keep = append(p.step.Checks.Keep, run.Name)
+		}
+	}
+}
+
+// hasFinalVerdict reports whether an entry brings a verdict that no later pass could derive: its samples or its Job are let go.
+func hasFinalVerdict(stored, entry *v1alpha1.WorkloadStatus) bool {
+	return slices.ContainsFunc(entry.Checks, func(c v1alpha1.CheckStatus) bool {
+		final := c.Verdict == v1alpha1.CheckFailed || c.Verdict == v1alpha1.CheckPassed && c.Job != ""
+		known := slices.ContainsFunc(stored.Checks, func(s v1alpha1.CheckStatus) bool { return s.ID == c.ID && s.Verdict == c.Verdict })
+		return final && !known
+	})
 }

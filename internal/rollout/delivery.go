@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/check"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
 )
@@ -66,6 +67,7 @@ func (t *party) edits(pin *v1alpha1.Pin) (edits []Edit) {
 func (t *party) begin(digest image.Digest) {
 	status := &t.Status
 	status.Digest, status.Finished, status.FinishedAt, status.Failure = digest, false, nil, nil
+	status.Checks, t.checks = nil, check.Result{}
 	t.stopClock()
 	status.Phase, status.Reason, status.Message = v1alpha1.PhaseRolling, "", "waiting for its controller"
 	if digest == "" {

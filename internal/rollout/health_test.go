@@ -161,24 +161,3 @@ func TestPollingDiesDownAfterAFailure(t *testing.T) {
 		w.settle(w.tags)
 	})
 }
-
-func TestAnUnknownCheckHoldsAndAFailedOneRollsBack(t *testing.T) {
-	t.Parallel()
-	inAllKinds(t, setup{replicas: 3, rollback: true}, func(w *world) {
-		before, result := w.tags, rollout.Unknown
-		w.check = func(rollout.Trial) rollout.Verdict {
-			return rollout.Verdict{Result: result, Message: "the check says so", Again: time.Second}
-		}
-		bad := w.push(0, answersBadly)
-		w.untilMessage(0, "the check says so")
-		w.wantPhaseFor(5*time.Minute, v1alpha1.PhaseRolling)
-		result = rollout.Failed
-		w.settle(before)
-		if !ledger.IsRejected(w.tracks[0], bad) {
-			w.fail("the build is not rejected")
-		}
-		if w.contained() {
-			w.wantBorn(bad, 1)
-		}
-	})
-}

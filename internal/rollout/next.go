@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/check"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/memory"
@@ -47,7 +48,8 @@ type party struct {
 	pulling bool
 	// obstacle outranks the rollout's own progress in the entry.
 	obstacle obstacle
-	verdict  *Verdict
+	// checks is what the track's checks say of the template's digest.
+	checks check.Result
 }
 
 // obstacle is what stands between a pin and the template. Only a fault has a reason.
@@ -63,6 +65,7 @@ func Next(snapshot *Snapshot, now time.Time) Step {
 	for _, t := range p.parties {
 		p.notice(t)
 		p.prepare(t)
+		p.consult(t)
 	}
 	if p.Workload.StatefulSet != nil {
 		p.steer()
@@ -72,12 +75,14 @@ func Next(snapshot *Snapshot, now time.Time) Step {
 	for _, t := range p.parties {
 		p.checkHealth(t)
 		p.checkNodeCache(t)
+		t.reportChecks()
 		p.conclude(t)
 	}
 	for _, t := range p.suspended {
 		p.reportSuspended(t)
 	}
 	p.discardPulls()
+	p.keepOthersJobs()
 	p.schedulePoll()
 	p.remember()
 	return p.step

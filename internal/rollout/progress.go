@@ -33,7 +33,7 @@ func (r *Report) Urgent(track *v1alpha1.ImageTrack, now time.Time) bool {
 	pin := track.Status.Pin
 	unprepared := track.Spec.Git != nil && pin != nil && stored.Prepared == pin.Digest && entry.Prepared != pin.Digest
 	underivable := stored.Failure == nil && entry.Failure != nil || !equality.Semantic.DeepEqual(stored.Repinned, entry.Repinned)
-	return firstFault || unprepared || underivable || r.hasNews(track, now)
+	return firstFault || unprepared || underivable || hasFinalVerdict(stored, entry) || r.hasNews(track, now)
 }
 
 // hasNews reports whether the report's facts change anything.

@@ -19,6 +19,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/check"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/policy"
@@ -35,8 +36,8 @@ type Snapshot struct {
 	Tracks []*v1alpha1.ImageTrack
 	// Admitted is the result of a dry run, if Step.DryRun asked for one.
 	Admitted *Admitted
-	// Check gives the verdict of a track's checks from what is known already. Without it, all pass.
-	Check func(Trial) Verdict
+	// Evidence is what the tracks' checks go by.
+	Evidence check.Evidence
 }
 
 // Workload is a Deployment, StatefulSet, DaemonSet or CronJob.

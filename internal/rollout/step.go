@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/check"
 	"imagetrack.dev/imagetrack/internal/image"
 	"imagetrack.dev/imagetrack/internal/ledger"
 	"imagetrack.dev/imagetrack/internal/memory"
@@ -41,6 +42,9 @@ type Step struct {
 	// Pulls are pre-pull pods to create, Discards those to delete.
 	Pulls    []Pull
 	Discards []Pod
+
+	// Checks is what to ask and run for the tracks' checks.
+	Checks check.Work
 
 	// DryRun asks for Snapshot.Admitted. The step is valid without it.
 	DryRun bool
@@ -101,6 +105,8 @@ type Report struct {
 	Failed, Reject image.Digest
 	// Why explains Revert and Reject.
 	Why string
+	// Check is the check that is the cause of Reject, if one is.
+	Check string
 
 	// unchanged is the entry if the step's writes do not happen.
 	unchanged v1alpha1.WorkloadStatus
@@ -170,5 +176,5 @@ func (r *Report) Record(track *v1alpha1.ImageTrack, now time.Time) {
 	if r.Failed != "" {
 		ledger.Enter(track, now, ledger.Failed{Digest: r.Failed})
 	}
-	ledger.Enter(track, now, ledger.Rejected{Digest: r.Reject, Reason: v1alpha1.RejectedByRollout, Why: r.Why})
+	ledger.Enter(track, now, ledger.Rejected{Digest: r.Reject, Reason: v1alpha1.RejectedByRollout, Why: r.Why, Check: r.Check})
 }

@@ -161,6 +161,9 @@ func (p *planner) fail(t *party, f *failure, limits settings, otherwise string) 
 		t.Failed = digest
 	}
 
+	if f.Kind == FaultCheck {
+		otherwise = t.overruleAdvice()
+	}
 	consequence := otherwise
 	switch {
 	case t.unwanted(digest) != "":
@@ -178,6 +181,9 @@ func (p *planner) fail(t *party, f *failure, limits settings, otherwise string) 
 		consequence = "Nothing is rolled back, as " + digest.Short() + " has worked before. " + otherwise
 	default:
 		t.Reject, t.Why = digest, fmt.Sprintf("its rollout to %s/%s failed: %s", p.Workload.Kind, p.Workload.Name, f)
+		if f.Kind == FaultCheck {
+			t.Check = t.checks.Failed.Name
+		}
 		consequence = digest.Short() + " is rejected"
 	}
 	status.Phase, status.Reason, status.Message = v1alpha1.PhaseFailed, v1alpha1.ReasonRolloutFailed, f.String()+". "+consequence

@@ -48,6 +48,7 @@ type setup struct {
 // fails its test as soon as a promise is broken.
 type world struct {
 	cluster
+	monitor
 	t      *testing.T
 	random *rand.Rand
 	tracks []*v1alpha1.ImageTrack
@@ -70,8 +71,7 @@ type world struct {
 	// open strategy, until the operator has had the chance to close it.
 	surprised int
 	born      []template
-	// check stands for the tracks' checks, and passes counts the operator's.
-	check  func(rollout.Trial) rollout.Verdict
+	// passes counts the operator's.
 	passes int
 	// unmerged keeps pins out of Git, as an open pull request does.
 	unmerged bool
@@ -300,7 +300,7 @@ func (w *world) runOperator() {
 	switch p.stage++; p.stage {
 	case 1:
 		p.snapshot = rollout.Snapshot{
-			Tracks: slices.Clone(w.tracks), Workload: w.readWorkload(), Admitted: &rollout.Admitted{}, Check: w.check,
+			Tracks: slices.Clone(w.tracks), Workload: w.readWorkload(), Admitted: &rollout.Admitted{}, Evidence: w.evidence(),
 		}
 		w.passes++
 		p.version, p.generation = w.version, w.generation
@@ -310,7 +310,9 @@ func (w *world) runOperator() {
 	case 3:
 		if !w.apply(p) {
 			w.restartOperator()
+			return
 		}
+		w.probe(p.step.Checks)
 	default:
 		w.pass = nil
 		if due := w.now.Add(p.step.Wait); p.step.Wait > 0 && (w.wake.IsZero() || due.Before(w.wake)) {
@@ -435,6 +437,7 @@ func (w *world) checkReplacement(index int32) {
 func (w *world) tick() {
 	w.now = w.now.Add(time.Second)
 	w.runKubelets()
+	w.scrape()
 	for index := range w.taken {
 		if pod := w.pods[index]; index >= w.replicas || pod.up() && pod.template.soaks() {
 			delete(w.taken, index)

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/probe"
 	"imagetrack.dev/imagetrack/internal/rollout"
 )
 
@@ -35,7 +36,7 @@ func (d *Driver) Apply(ctx context.Context, o *Observation, step *rollout.Step) 
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsTooManyRequests(err) {
 		return fmt.Errorf("%w: %w", ErrStale, err)
 	}
-	return errors.Join(err, o.movePulls(ctx, d.Client, step))
+	return errors.Join(err, o.movePulls(ctx, d.Client, step), d.Prober.Do(ctx, probe.Workload(o.Key), o.Evidence, step.Checks))
 }
 
 func (o *Observation) write(ctx context.Context, c client.Writer, step *rollout.Step) error {

@@ -16,6 +16,7 @@ import (
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
+	"imagetrack.dev/imagetrack/internal/probe"
 	"imagetrack.dev/imagetrack/internal/rollout"
 )
 
@@ -42,6 +43,7 @@ func (d *Driver) Observe(ctx context.Context, key Key) (*Observation, error) {
 			return nil, d.recordForbidden(ctx, o, err)
 		}
 	}
+	o.Evidence = d.Prober.Observe(ctx, probe.Workload(key), tracks)
 	return o, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
+	"imagetrack.dev/imagetrack/internal/probe"
 	"imagetrack.dev/imagetrack/internal/rollout"
 	"imagetrack.dev/imagetrack/internal/trackstore"
 )
@@ -24,6 +25,7 @@ type Driver struct {
 	Live   client.Reader
 	Tracks *trackstore.Store
 	Clock  clock.PassiveClock
+	Prober *probe.Prober
 
 	batches batches
 }

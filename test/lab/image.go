@@ -27,7 +27,8 @@ type Behaviour struct {
 	// flaps is how long it is Ready, and then unready, by turns.
 	flaps time.Duration
 	// pullError is why a pull fails, if not for a missing image.
-	pullError string
+	pullError     string
+	failsRequests bool
 }
 
 // Good becomes Ready and stays so. It is the zero value.
@@ -41,6 +42,9 @@ func CrashAfter(d time.Duration) Behaviour { return Behaviour{crashes: true, lif
 
 // NeverReady runs, and fails its readiness probe.
 func NeverReady() Behaviour { return Behaviour{neverReady: true} }
+
+// FailRequests is Ready, and on a real node answers every request but /metrics with 500.
+func FailRequests() Behaviour { return Behaviour{failsRequests: true} }
 
 // Unpullable is for simulated nodes. To a real one, the registry must refuse it.
 func Unpullable() Behaviour { return Behaviour{unpullable: true} }
@@ -59,6 +63,9 @@ func (b Behaviour) env() []string {
 	}
 	if b.neverReady {
 		env = append(env, "NEVER_READY=true")
+	}
+	if b.failsRequests {
+		env = append(env, "FAIL_REQUESTS=true")
 	}
 	return env
 }

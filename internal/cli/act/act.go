@@ -34,10 +34,12 @@ func approveCommand() *cobra.Command {
 	var f actFlags
 	command := f.command(&cobra.Command{
 		Use:   "approve NAME [DIGEST]",
-		Short: "Approve a digest, or clear its rejection",
+		Short: "Approve a digest, clear its rejection, or overrule its checks",
 		Long: `Approve a digest and clear its rejection, then wait until it is the healthy pin
 or stops at another gate or a pull request. DIGEST may be its first digits, and
-may be left out while only one digest waits for approval.`,
+may be left out while only one digest waits for approval or is stopped by a check.
+
+The checks that have failed that digest, or are unknown, no longer apply to it.`,
 		Example: `  # Approve the digest that waits
   imagetrack approve dashboard
 

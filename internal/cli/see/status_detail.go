@@ -114,6 +114,7 @@ func (d trackDetail) printWorkload(p output.Printer, w *v1alpha1.WorkloadStatus,
 	if w.Message != "" {
 		p.Printf("  %s\n", plaintext.Line(w.Message, v1alpha1.MaxMessage))
 	}
+	p.Table(checkRows(w.Checks, now))
 	if found.err != nil {
 		p.Printf("  Its pods cannot be read: %v\n", found.err)
 	}

@@ -1,6 +1,6 @@
 // Command app is the program in the lab's runnable images. It listens on port
 // 8080, unless NEVER_READY is set, until it is told to stop or CRASH_AFTER has
-// passed.
+// passed. With the argument smoke it tests another pod instead.
 //
 // It uses sockets directly: without package net it is small, and static even
 // when built with the same flags, and so the same cache, as everything else.
@@ -15,6 +15,10 @@ import (
 )
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == "smoke" {
+		smoke()
+		return
+	}
 	if lifetime, err := time.ParseDuration(os.Getenv("CRASH_AFTER")); err == nil {
 		if lifetime == 0 {
 			log.Fatal("crashing at once")
@@ -45,7 +49,7 @@ func listen() error {
 	}
 	for {
 		if conn, _, err := syscall.Accept(socket); err == nil {
-			_ = syscall.Close(conn)
+			go answer(conn)
 		}
 	}
 }
