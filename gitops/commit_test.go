@@ -34,8 +34,8 @@ func TestCommitChangesOnlyTheContentOfItsFiles(t *testing.T) {
 	parent := f.fetch("")
 	files, err := f.files(parent)
 	check(t, err)
-	if diff := cmp.Diff(lab.Files{"apps/run.sh": "old", "apps/web.yaml": "web", "other/é x.yaml": "other", "empty": ""},
-		files); diff != "" {
+	regular := lab.Files{"apps/run.sh": "old", "apps/web.yaml": "web", "other/é x.yaml": "other", "empty": ""}
+	if diff := cmp.Diff(regular, files); diff != "" {
 		t.Errorf("the regular files: %s", diff)
 	}
 
@@ -54,8 +54,8 @@ func TestCommitChangesOnlyTheContentOfItsFiles(t *testing.T) {
 	got, err := f.ReadCommit(commit)
 	check(t, err)
 	who := Author{Name: "Bot committer x", Email: "bot@example.com"}
-	if diff := cmp.Diff(CommitInfo{Hash: commit, Message: "Subject\n\nBody\n", Parents: []string{parent}, Author: who, Committer: who},
-		got); diff != "" {
+	described := CommitInfo{Hash: commit, Message: "Subject\n\nBody\n", Parents: []string{parent}, Author: who, Committer: who}
+	if diff := cmp.Diff(described, got); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -107,8 +107,8 @@ func TestRandomCommitsAreWhatGitMakesOfThem(t *testing.T) {
 	}
 	check(t, f.Push(t.Context(), Update{Branch: "main", Old: base, New: tip}))
 	f.origin.Git("fsck", "--strict")
-	if got, byGit := f.origin.Git("rev-parse", "main^{tree}"), f.server.Create("again", want).Git("rev-parse",
-		"main^{tree}"); got != byGit {
+	got := f.origin.Git("rev-parse", "main^{tree}")
+	if byGit := f.server.Create("again", want).Git("rev-parse", "main^{tree}"); got != byGit {
 		t.Errorf("our tree is %s, and Git's is %s", got, byGit)
 	}
 }

@@ -130,8 +130,10 @@ func TestEachActionSetsExactlyItsRequest(t *testing.T) {
 		"approve a whole reference": {
 			track: settled(), act: action.Approve("host:5000/app:dev@" + string(d)), want: request{Approve: string(d)},
 		},
-		"approve beside an unread one": {track: settled(annotated(v1alpha1.AnnotationApprove,
-			string(a))), act: action.Approve(string(d)), want: request{Approve: string(a + "," + d)}},
+		"approve beside an unread one": {
+			track: settled(annotated(v1alpha1.AnnotationApprove, string(a))), act: action.Approve(string(d)),
+			want: request{Approve: string(a + "," + d)},
+		},
 		"roll back": {track: settled(), act: action.Rollback("", false), want: request{Reject: string(c)}},
 		"roll back past a failure": {
 			track: settled(failed(b)), act: action.Rollback("", false), want: request{Reject: string(c + "," + b)},
@@ -149,12 +151,18 @@ func TestEachActionSetsExactlyItsRequest(t *testing.T) {
 		"move a hold": {
 			track: settled(held(c)), act: action.Rollback("", true), want: request{Reject: string(c), Hold: b},
 		},
-		"suspend": {track: settled(ownedBy("flux", applied, "image"),
-			ownedBy("kubectl-edit", updated, "suspend")), act: action.Suspend, want: request{Suspend: true}},
-		"suspend against Flux": {track: settled(ownedBy("flux", applied,
-			"suspend")), act: action.Suspend, want: request{Suspend: true}, warning: "that flux applies"},
-		"suspend against Helm": {track: settled(ownedBy("helm", updated,
-			"suspend")), act: action.Suspend, want: request{Suspend: true}, warning: "that helm applies"},
+		"suspend": {
+			track: settled(ownedBy("flux", applied, "image"), ownedBy("kubectl-edit", updated, "suspend")), act: action.Suspend,
+			want: request{Suspend: true},
+		},
+		"suspend against Flux": {
+			track: settled(ownedBy("flux", applied, "suspend")), act: action.Suspend, want: request{Suspend: true},
+			warning: "that flux applies",
+		},
+		"suspend against Helm": {
+			track: settled(ownedBy("helm", updated, "suspend")), act: action.Suspend, want: request{Suspend: true},
+			warning: "that helm applies",
+		},
 		"suspend against Argo CD": {
 			track: settled(annotated(corev1.LastAppliedConfigAnnotation, `{"spec": {"suspend": false}}`)),
 			act:   action.Suspend, want: request{Suspend: true}, warning: "Argo CD",
@@ -163,8 +171,10 @@ func TestEachActionSetsExactlyItsRequest(t *testing.T) {
 		"resume a declared hold": {
 			track: settled(held(b), ownedBy("flux", applied, "hold")), act: action.Resume, warning: "declares spec.hold",
 		},
-		"resume, keeping such a hold": {track: settled(suspended, held(b),
-			ownedBy("flux", applied, "hold")), act: action.Resume, want: request{Hold: b}, warning: "stays held"},
+		"resume, keeping such a hold": {
+			track: settled(suspended, held(b), ownedBy("flux", applied, "hold")), act: action.Resume, want: request{Hold: b},
+			warning: "stays held",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			track := test.track

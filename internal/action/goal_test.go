@@ -75,8 +75,10 @@ func TestAGoalIsJudgedFromStatus(t *testing.T) {
 		"invalid spec": {
 			poll, []change{broken(v1alpha1.ConditionResolved, v1alpha1.ReasonInvalidSpec)}, action.Failed, "InvalidSpec",
 		},
-		"refused push": {poll, []change{taken, proposed(true), broken(v1alpha1.ConditionGitSynced,
-			v1alpha1.ReasonPushRefused)}, action.Troubled, "PushRefused"},
+		"refused push": {
+			poll, []change{taken, proposed(true), broken(v1alpha1.ConditionGitSynced, v1alpha1.ReasonPushRefused)}, action.Troubled,
+			"PushRefused",
+		},
 		"deleted from the registry": {poll, []change{answered, missing(c)}, action.Failed, "push it again"},
 		"suspended meanwhile":       {poll, []change{suspended}, action.Failed, "imagetrack resume"},
 

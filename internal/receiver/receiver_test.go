@@ -114,8 +114,8 @@ func TestOnlyACallThatKnowsTheSecretCounts(t *testing.T) {
 			}
 		}
 	}
-	if status := newEndpoint(secret).post(t, "/", "X-Hub-Signature-256: sha256="+sign(sha256.New, secret, generic),
-		generic+" "); status != http.StatusUnauthorized {
+	signed := "X-Hub-Signature-256: sha256=" + sign(sha256.New, secret, generic)
+	if status := newEndpoint(secret).post(t, "/", signed, generic+" "); status != http.StatusUnauthorized {
 		t.Errorf("the signature of another body: status %d", status)
 	}
 }
