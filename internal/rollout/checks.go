@@ -29,6 +29,10 @@ func (p *planner) consult(t *party) {
 		})
 	}
 	t.checks = check.Judge(subject, t.Status.Checks, p.Evidence, p.now)
+	if w := &p.Workload; len(subject.Pods) == 0 && w.Complete && w.Replicas > 0 {
+		// The pods went after the workload was read, and that must not pass for the end of the rollout.
+		t.checks.Hold.Message = "waiting for a pod to check"
+	}
 	t.Status.Checks = t.checks.Statuses
 	p.step.Checks.Add(t.checks.Work)
 	if t.checks.Wait > 0 {
@@ -47,17 +51,13 @@ func (p *planner) underChecks(t *party) bool {
 }
 
 // wasPinnedBefore reports whether the template has gone back to an earlier pin, which waits for no check.
-// Holding a digest counts as returning to it, even if it is new.
+// That stays so when a newer pin is on its way.
 func (t *party) wasPinnedBefore() bool {
 	status, digest := &t.Track.Status, t.Status.Digest
-	var earlier []v1alpha1.Outcome
-	for _, entry := range status.History[ledger.HistoryIndex(status, digest)+1:] {
-		if entry.Digest == digest {
-			earlier = append(earlier, entry.Outcome)
-		}
+	worked := func(e v1alpha1.HistoryEntry) bool {
+		return e.Digest == digest && (e.Outcome == v1alpha1.OutcomeHealthy || e.Outcome == v1alpha1.OutcomeAdopted)
 	}
-	return t.returning() && (t.Track.Spec.Hold == "" || len(earlier) > 0) ||
-		slices.Contains(earlier, v1alpha1.OutcomeHealthy) || slices.Contains(earlier, v1alpha1.OutcomeAdopted)
+	return t.returning() || slices.ContainsFunc(status.History[ledger.HistoryIndex(status, digest)+1:], worked)
 }
 
 // checkFailure returns the failure of one of a track's checks, or nil. It stands in that check's own status.
@@ -81,6 +81,12 @@ func (p *planner) unchecked(parties ...*party) string {
 		}
 	}
 	return ""
+}
+
+// checksToCome reports whether checks will have a say once a pod has the pin. A controller that
+// goes on by itself must be held from the start, as the operator may be down by then.
+func (p *planner) checksToCome(t *party) bool {
+	return len(check.Of(t.Track)) > 0 && !t.wasPinnedBefore() && (t.Delivered != nil || len(p.podsOn(t)) == 0)
 }
 
 func (t *party) overruleAdvice() string {

@@ -193,6 +193,24 @@ func TestAFailedCheckPausesUntilItIsOverruled(t *testing.T) {
 	}
 }
 
+func TestAnUncheckedImageStaysOnOnePodWhileNoOperatorRuns(t *testing.T) {
+	t.Parallel()
+	inAllKinds(t, setup{replicas: 3, rollback: true}, func(w *world) {
+		before := w.tags
+		w.addChecks(errorRate)
+		bad := w.push(0, answersBadly)
+		w.until("the pin in the template", func() bool { return w.template.digests[0] == bad })
+		w.down = true
+		w.restartOperator()
+		w.run(10 * time.Minute)
+		w.wantBadAnswersConfined()
+		w.down = false
+		if w.settle(before); w.contained() {
+			w.wantBorn(bad, 1)
+		}
+	})
+}
+
 func TestAJobOutlastsASuspension(t *testing.T) {
 	t.Parallel()
 	inAllKinds(t, setup{replicas: 2}, func(w *world) {
@@ -248,6 +266,7 @@ func TestRandomSchedulesWithChecks(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 2))
 			s := setup{kind: kinds[seed%3], replicas: 1 + random.Int32N(4), git: random.IntN(3) == 0, rollback: random.IntN(2) == 0}
+			s.contain = s.kind != v1alpha1.KindStatefulSet && seed%4 != 0
 			w := newWorld(t, seed, s)
 			w.note("%+v", s)
 			w.settle(w.tags)

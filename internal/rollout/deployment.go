@@ -36,7 +36,7 @@ func (c *containment) driveDeployment() {
 	switch {
 	case len(c.trying) == 0 && !c.expecting:
 		c.restore()
-	case c.spared() && (stopped != "" || c.unchecked(c.trying...) != ""):
+	case c.spared() && (stopped != "" || c.unchecked(c.trying...) != "" || slices.ContainsFunc(c.trying, c.checksToCome)):
 		c.setPace(c.permitted(c.held()))
 		if stopped != "" {
 			c.pause(stopped)
@@ -168,9 +168,7 @@ func (p *planner) freezeDeployment() {
 	for _, t := range all {
 		c.limits.soak = max(c.limits.soak, t.settings.soak)
 	}
-	midway := slices.ContainsFunc(all, func(t *party) bool {
-		return !t.previous.Finished && t.holds(t.previous.Digest) && !t.pinReturns() && p.someBehind(t)
-	})
+	midway := slices.ContainsFunc(all, func(t *party) bool { return t.leftOnTrial() && p.someBehind(t) })
 	switch {
 	case c.Own.Type != RollingUpdate:
 	case midway:
@@ -178,4 +176,19 @@ func (p *planner) freezeDeployment() {
 	case c.Live.MinReady == forever:
 		c.setPace(c.permitted(c.firstPod()))
 	}
+}
+
+// leftOnTrial reports whether the template has a digest that is yet to prove itself, and is no rollback.
+// An applier may have brought it after the track stood still, so that the entry does not know it.
+func (t *party) leftOnTrial() bool {
+	return slices.ContainsFunc(t.containers, func(c *Container) bool {
+		digest := c.Image.Digest
+		if t.pinReturns() && t.Track.Status.Pin.Digest == digest {
+			return false
+		}
+		if digest == t.previous.Digest {
+			return !t.previous.Finished
+		}
+		return t.outcome(digest) == v1alpha1.OutcomeDelivered || t.outcome(digest) == v1alpha1.OutcomeFailed
+	})
 }

@@ -51,14 +51,15 @@ func TestAnImageThatAnswers500ReachesOnePodAndAnOutageOfPrometheusRejectsNothing
 	s := newRolloutStage(t)
 	prometheus := s.StartPrometheus()
 	s.sendTraffic()
-	track := s.track(8 * time.Second)
+	track := s.track(2 * time.Second)
 	track.Spec.Rollout.OnFailure = v1alpha1.OnFailureRollback
 	track.Spec.Rollout.Checks = []v1alpha1.Check{{Name: "errors", Prometheus: &v1alpha1.PrometheusCheck{
 		URL: prometheus.DirectURL(), Max: "0.01", Interval: &metav1.Duration{Duration: time.Second},
 		Query: `sum by (pod) (rate(http_requests_total{pod=~"$pods",code="500"}[5s])) / ` +
 			`sum by (pod) (rate(http_requests_total{pod=~"$pods"}[5s]))`,
 	}}}
-	s.Create(lab.StatefulSet("web", s.pinned(s.first), 3))
+	track.Spec.Workloads[0].Kind, track.Spec.Rollout.Contain = v1alpha1.KindDeployment, true
+	s.Create(lab.Deployment("web", s.pinned(s.first), 3))
 	s.WaitForPods("web", 3, s.pinned(s.first))
 	s.Create(track)
 	s.WaitForHealthy("web", s.first)
@@ -75,7 +76,7 @@ func TestAnImageThatAnswers500ReachesOnePodAndAnOutageOfPrometheusRejectsNothing
 	prometheus.Kill()
 	good := s.push(lab.Good())
 	s.waitFalse(v1alpha1.ConditionReady, v1alpha1.ReasonCheckUnknown, "refused the connection")
-	time.Sleep(10 * time.Second) // More than the soak, and than three samples.
+	time.Sleep(6 * time.Second) // More than the soak, and than three samples.
 	if created, rejected := pods.CreatedOn(s.pinned(good)), s.Track("web").Status.Rejected; len(created) != 1 || len(rejected) != 1 {
 		t.Errorf("during the outage the image reached %v, and rejected are %+v", created, rejected)
 	}
