@@ -275,7 +275,7 @@ func TestBadArgumentsNameTheRemedy(t *testing.T) {
 		"use json or yaml":       {"pin", "-o", "wide"},
 		"does not exist":         {"pin", "absent"},
 		"history NAME":           {"history"},
-		"statefulset/NAME":       {"release", "deploy/web"},
+		"statefulset/NAME":       {"release", "cronjob/web"},
 		"before /NAME":           {"doctor", "service/web"},
 		"reading the kubeconfig": {"status", "--kubeconfig", "absent"},
 	} {
