@@ -2,11 +2,14 @@ package e2e_test
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
@@ -132,5 +135,44 @@ func TestContainedDaemonSetIsRolledBackFromALateCrash(t *testing.T) {
 	}
 	if s.operator.API.Count("POST", "/eviction") != 1 {
 		t.Error("its pod was not replaced by one eviction")
+	}
+}
+
+func TestContainedDeploymentWithTwoTracksTakesAPauseARestartAndAnUndo(t *testing.T) {
+	t.Parallel()
+	s := newRolloutStage(t)
+	deployment := lab.Deployment("web", s.pinned(s.first), 2)
+	// Both containers share the pod's port, so the second one does not listen.
+	idle := lab.Image{Runnable: true, Behaviour: lab.NeverReady()}
+	helper := corev1.Container{Name: "helper", Image: s.registry.Pinned("team/helper:dev", s.registry.Push("team/helper:dev", idle))}
+	deployment.Spec.Template.Spec.Containers = append(deployment.Spec.Template.Spec.Containers, helper)
+	second := s.track(0)
+	second.Name, second.Spec.Image, second.Spec.Workloads[0].Kind = "helper", s.registry.Ref("team/helper:dev"), v1alpha1.KindDeployment
+	track := s.containing(v1alpha1.KindDeployment)
+	track.Spec.Rollout.Soak.Duration = 0
+	s.Create(deployment, second)
+	pods := s.adoptPaced(2, track)
+	s.WaitForCondition("helper", v1alpha1.ConditionReady, metav1.ConditionTrue, "")
+	// The longer soak of the other track keeps the rollout on its first pod.
+	lab.Update(s.Namespace, "helper", func(track *v1alpha1.ImageTrack) { track.Spec.Rollout.Soak.Duration = time.Hour })
+
+	next := s.push(lab.Good())
+	s.waitFirstPod(pods, next)
+	s.Kubectl("rollout", "pause", "deployment/web")
+	s.WaitForWorkloads("web", "the pause", func(w *v1alpha1.WorkloadStatus) bool { return strings.Contains(w.Message, "it is paused") })
+	s.Kubectl("rollout", "resume", "deployment/web")
+	s.Kubectl("rollout", "restart", "deployment/web")
+	lab.Eventually(t, "the first pod to be replaced", func() error {
+		if created := pods.CreatedOn(s.pinned(next)); len(created) != 2 {
+			return fmt.Errorf("%v were created", created)
+		}
+		return nil
+	})
+
+	s.Kubectl("rollout", "undo", "deployment/web", "--to-revision=1")
+	s.waitFalse(v1alpha1.ConditionUpToDate, v1alpha1.ReasonRejected, "was set back")
+	s.WaitForPods("web", 2, s.pinned(s.first))
+	if d := lab.WaitForOwnPace[appsv1.Deployment](s.Namespace, "web"); d.Spec.MinReadySeconds != 0 || pods.Stopped(s.pinned(s.first)) > 0 {
+		t.Errorf("%d good pods stopped, and it is left with %+v", pods.Stopped(s.pinned(s.first)), d.Spec)
 	}
 }
