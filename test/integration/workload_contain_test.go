@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -210,4 +211,31 @@ func TestSingleReplicaGetsPastItsBudgetWhenThatIsIgnored(t *testing.T) {
 	s.waitMessage("set rollout.budget to Ignore")
 	lab.Update(s.Namespace, "web", func(track *v1alpha1.ImageTrack) { track.Spec.Rollout.Budget = v1alpha1.BudgetIgnore })
 	s.waitHealthy(second)
+}
+
+func TestContainedDeploymentUnderAFullQuotaStopsOnePodAndSaysSo(t *testing.T) {
+	t.Parallel()
+	s := newRolloutStage(t)
+	pods := s.startDeployment(lab.Deployment("web", s.pinned(s.first), 4), s.containing(v1alpha1.KindDeployment, time.Second))
+	// The lab runs no quota controller, so the test keeps the count.
+	four := corev1.ResourceList{corev1.ResourcePods: resource.MustParse("4")}
+	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: "full"}, Spec: corev1.ResourceQuotaSpec{Hard: four}}
+	s.Create(quota)
+	count := func(used string) {
+		quota.Status = corev1.ResourceQuotaStatus{Hard: four, Used: corev1.ResourceList{corev1.ResourcePods: resource.MustParse(used)}}
+		if err := cluster.Client.Status().Update(t.Context(), quota); err != nil {
+			t.Fatal(err)
+		}
+	}
+	count("4")
+
+	bad := s.push(lab.Crash())
+	s.waitMessage("one good pod stops")
+	s.WaitForPods("web", 3, s.pinned(s.first))
+	count("3")
+	s.waitFault(v1alpha1.ReasonRolloutFailed, "keeps crashing")
+	s.waitBorn(pods, bad, 1)
+	if stopped := pods.Stopped(s.pinned(s.first)); stopped != 1 {
+		t.Errorf("%d good pods stopped", stopped)
+	}
 }
