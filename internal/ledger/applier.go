@@ -29,6 +29,14 @@ func awaitsApplier(track *v1alpha1.ImageTrack, w *v1alpha1.WorkloadStatus) bool 
 	return track.Spec.Git != nil && Applier(track) != "" && delivered != "" && w.UID != "" && w.Digest != delivered && settled
 }
 
+// onlyApplierMends reports whether a fault lasts until the track's own applier brings a
+// commit. The track is then Stalled, which ends that applier's wait for it.
+func onlyApplierMends(track *v1alpha1.ImageTrack, reason string) bool {
+	unapplied := func(w v1alpha1.WorkloadStatus) bool { return awaitsApplier(track, &w) }
+	ofTheOldPin := reason == v1alpha1.ReasonDigestMissing || reason == v1alpha1.ReasonDegraded
+	return ofTheOldPin && slices.ContainsFunc(track.Status.Workloads, unapplied)
+}
+
 // applierNote is what Ready's message adds while that lasts.
 func applierNote(track *v1alpha1.ImageTrack) string {
 	workloads := track.Status.Workloads

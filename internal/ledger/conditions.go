@@ -86,7 +86,7 @@ func summarize(track *v1alpha1.ImageTrack, now time.Time) {
 	var stalled, reconciling *Finding
 	switch {
 	case ready.Reason == v1alpha1.ReasonSucceeded || track.Spec.Suspend:
-	case slices.Contains(stallingReasons, ready.Reason):
+	case slices.Contains(stallingReasons, ready.Reason) || onlyApplierMends(track, ready.Reason):
 		stalled = &ready
 	default:
 		reconciling = &ready

@@ -93,6 +93,57 @@ func TestFluxIsNotAwaitedByARolloutThatItWaitsFor(t *testing.T) {
 	s.waitHealthy(second)
 }
 
+func TestFluxAndContainedRolloutsNeverWaitForEachOther(t *testing.T) {
+	t.Parallel()
+	s := newRolloutStage(t)
+	helper := s.registry.Push(helperTag, lab.Image{})
+	tracks := []*v1alpha1.ImageTrack{s.track(v1alpha1.KindDeployment), s.helperTrack(v1alpha1.KindDaemonSet, "helper")}
+	for _, track := range tracks {
+		track.Spec.Rollout.Contain, track.Spec.Rollout.Soak.Duration = true, time.Second
+	}
+	repo, flux := s.underFlux(lab.Deployment("web", s.pinned(s.first), 2), tracks[0],
+		lab.DaemonSet("helper", s.registry.Pinned(helperTag, helper)), tracks[1])
+	s.waitHealthy(s.first)
+	s.WaitForHealthy("helper", helper)
+
+	// Both images move again while Flux waits for their first pods.
+	for _, moved := range []struct{ tag, workload string }{{devTag, "web"}, {helperTag, "helper"}} {
+		flux.WaitUntilApplied()
+		repository, _, _ := strings.Cut(moved.tag, ":")
+		stuck := s.registry.Push(repository+":next", lab.Image{})
+		nodes.Behave(stuck, lab.NeverReady())
+		s.registry.Tag(moved.tag, stuck)
+		s.WaitForWorkloads(moved.workload, "its first pod", func(w *v1alpha1.WorkloadStatus) bool {
+			return w.Digest == stuck && w.Updated == 1
+		})
+		next, nextHelper := s.push(lab.Good()), s.registry.Push(helperTag, lab.Image{})
+		repo.WaitFor("apps.yaml", string(next))
+		repo.WaitFor("apps.yaml", string(nextHelper))
+		nodes.Behave(stuck, lab.Good())
+		s.waitHealthy(next)
+		s.WaitForHealthy("helper", nextHelper)
+	}
+}
+
+func TestFluxIsNotHeldByATrackWhoseOldPinIsGone(t *testing.T) {
+	t.Parallel()
+	s := newRolloutStage(t)
+	helper := s.registry.Push(helperTag, lab.Image{})
+	repo, flux := s.underFlux(
+		lab.Deployment("web", s.pinned(s.first), 1), s.track(v1alpha1.KindDeployment),
+		lab.Deployment("helper", s.registry.Pinned(helperTag, helper), 1), s.helperTrack(v1alpha1.KindDeployment, "helper"))
+	s.waitHealthy(s.first)
+	flux.WaitUntilApplied()
+
+	// Flux waits for a pod that never gets Ready, and only a Stalled track ends that.
+	stuck := s.push(lab.NeverReady())
+	s.waitDeployed(s.pinned(stuck))
+	next := s.registry.Push(helperTag, lab.Image{})
+	repo.WaitFor("apps.yaml", string(next))
+	s.registry.Delete("team/helper@" + string(helper))
+	s.WaitForHealthy("helper", next)
+}
+
 func TestFluxHoldingUpARollbackIsNamedWithTheRemedy(t *testing.T) {
 	t.Parallel()
 	s := newRolloutStage(t)

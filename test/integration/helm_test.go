@@ -80,6 +80,26 @@ func TestHelm3KeepsThePinThroughThePostRenderer(t *testing.T) {
 	s.wantQuiet()
 }
 
+func TestHelmUpgradesInTheMiddleOfContainedRollouts(t *testing.T) {
+	t.Parallel()
+	s := newRolloutStage(t)
+	bare := s.registry.Ref(devTag)
+	helm := s.installChart("helm", bare, func(spec *v1alpha1.ImageTrackSpec) { spec.Rollout.Contain = true })
+	s.KeepPins("web")
+	second := s.push(lab.NeverReady())
+	s.WaitForWorkloads("web", "the first new pods", func(w *v1alpha1.WorkloadStatus) bool { return w.Digest == second && w.Updated == 1 })
+	s.WaitForHelmNotes(bare)
+
+	pods := cluster.LogPods(t, s.Name, "")
+	helm.Upgrade()
+	helm.Rollback()
+	s.waitDeployed(s.pinned(second))
+	expectSame(t, "the number of new pods", 0, len(pods.Created()))
+	nodes.Behave(second, lab.Good())
+	s.waitChartOn(second)
+	s.wantRejected()
+}
+
 func TestHelmPostRendererGivesAFirstInstallThePinAndNoRejectedDigest(t *testing.T) {
 	t.Parallel()
 	s := newRolloutStage(t)
