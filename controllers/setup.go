@@ -22,7 +22,7 @@ import (
 
 // Options configure the reconcilers.
 type Options struct {
-	// AllowedHosts limits the registries, Git servers and forges that tracks may reach. Empty allows all.
+	// AllowedHosts limits the registries, Git servers, forges and Prometheus servers that tracks may reach. Empty allows all.
 	AllowedHosts []string
 	// CloudAuth lends the operator's cloud identity to tracks that set registry.provider.
 	CloudAuth bool

@@ -65,7 +65,7 @@ func operatorCommand() *cobra.Command {
 		"Serve only these namespaces, for which namespaced Roles suffice (default: all)")
 	flags.StringVar(&options.WatchLabelSelector, "watch-label-selector", "", "Serve only the ImageTracks with these labels, as one shard")
 	flags.StringSliceVar(&options.AllowedHosts, "allowed-hosts", nil,
-		"Reach only these registries, Git servers and forges: HOST, HOST:PORT or *.DOMAIN (default: all)")
+		"Reach only these registries, Git servers, forges and Prometheus servers: HOST, HOST:PORT or *.DOMAIN (default: all)")
 	flags.BoolVar(&options.CloudAuth, "cloud-auth", false, "Lend the operator's cloud identity to tracks that set registry.provider")
 	flags.StringVar(&options.CacheDir, "cache-dir", "", "Folder for Git clones (default: a temporary one)")
 	flags.StringVar(&level, "log-level", "info", "Least severe level to log: debug, info or error")
