@@ -121,7 +121,7 @@ type Rollout struct {
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=8
-	Checks []Check `json:"checks,omitempty"`
+	Checks *[]Check `json:"checks,omitempty"` // A pointer, since programs compare Rollouts with ==.
 
 	// PrePull puts a digest on the workload's nodes before any pod is stopped.
 	// +optional

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/image"
@@ -101,7 +102,7 @@ func Of(track *v1alpha1.ImageTrack) []v1alpha1.Check {
 	if track.Spec.Rollout == nil {
 		return nil
 	}
-	return track.Spec.Rollout.Checks
+	return ptr.Deref(track.Spec.Rollout.Checks, nil)
 }
 
 // Judge returns the checks' verdicts, given those on record.

@@ -43,7 +43,7 @@ type bench struct {
 func newBench(spec v1alpha1.Check) *bench {
 	spec.Name = "it"
 	track := &v1alpha1.ImageTrack{ObjectMeta: metav1.ObjectMeta{Namespace: "dev", Name: "shop"}}
-	track.Spec.Rollout = &v1alpha1.Rollout{Checks: []v1alpha1.Check{spec}}
+	track.Spec.Rollout = &v1alpha1.Rollout{Checks: &[]v1alpha1.Check{spec}}
 	pod := Pod{Name: "web-2", UID: "first", Created: epoch.Add(-time.Second), Ready: true, Soaked: epoch.Add(30 * time.Second)}
 	return &bench{now: epoch, evidence: Evidence{Readings: map[string]Readings{}}, subject: Subject{
 		Track: track, Kind: v1alpha1.KindStatefulSet, Workload: "web", Image: image.Ref{Digest: digest}, Pods: []Pod{pod},

@@ -46,7 +46,7 @@ func (w *world) addChecks(checks ...v1alpha1.Check) {
 	w.monitor = monitor{
 		erred: map[time.Time]bool{}, readings: map[string]check.Readings{}, jobs: map[string]simJob{}, judged: map[string]bool{},
 	}
-	w.editSpec(0, func(spec *v1alpha1.ImageTrackSpec) { spec.Rollout.Checks = checks })
+	w.editSpec(0, func(spec *v1alpha1.ImageTrackSpec) { spec.Rollout.Checks = &checks })
 }
 
 func (w *world) errs(pod *simPod) bool {

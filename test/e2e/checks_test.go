@@ -53,7 +53,7 @@ func TestAnImageThatAnswers500ReachesOnePodAndAnOutageOfPrometheusRejectsNothing
 	s.sendTraffic()
 	track := s.track(2 * time.Second)
 	track.Spec.Rollout.OnFailure = v1alpha1.OnFailureRollback
-	track.Spec.Rollout.Checks = []v1alpha1.Check{{Name: "errors", Prometheus: &v1alpha1.PrometheusCheck{
+	track.Spec.Rollout.Checks = &[]v1alpha1.Check{{Name: "errors", Prometheus: &v1alpha1.PrometheusCheck{
 		URL: prometheus.DirectURL(), Max: "0.01", Interval: &metav1.Duration{Duration: time.Second},
 		Query: `sum by (pod) (rate(http_requests_total{pod=~"$pods",code="500"}[5s])) / ` +
 			`sum by (pod) (rate(http_requests_total{pod=~"$pods"}[5s]))`,
@@ -112,7 +112,7 @@ func TestASmokeTestRunsOnceForEachPinAndItsFailureIsQuoted(t *testing.T) {
 	track.Spec.Rollout.OnFailure = v1alpha1.OnFailureRollback
 	pods := s.adopt(2, track)
 	lab.Update(s.Namespace, "web", func(track *v1alpha1.ImageTrack) {
-		track.Spec.Rollout.Checks = []v1alpha1.Check{{Name: "smoke", Job: &v1alpha1.JobCheck{CronJob: "smoke"}}}
+		track.Spec.Rollout.Checks = &[]v1alpha1.Check{{Name: "smoke", Job: &v1alpha1.JobCheck{CronJob: "smoke"}}}
 	})
 	runs := cluster.LogPods(t, s.Name, "app=smoke")
 
@@ -157,7 +157,7 @@ func TestASmokeTestThatHangsFailsAndOneThatCannotStartDoesNot(t *testing.T) {
 	s.Create(lab.StatefulSet("web", s.pinned(s.first), 1), cronJob)
 	s.adopt(1, s.track(time.Second))
 	lab.Update(s.Namespace, "web", func(track *v1alpha1.ImageTrack) {
-		track.Spec.Rollout.Checks = []v1alpha1.Check{{Name: "smoke", Job: &v1alpha1.JobCheck{CronJob: "smoke"}}}
+		track.Spec.Rollout.Checks = &[]v1alpha1.Check{{Name: "smoke", Job: &v1alpha1.JobCheck{CronJob: "smoke"}}}
 	})
 
 	s.push(lab.Good())

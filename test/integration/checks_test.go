@@ -65,7 +65,7 @@ func (s *checkedStage) begin(kind v1alpha1.WorkloadKind, workload client.Object,
 	track.Spec.Rollout.Soak, track.Spec.Rollout.OnFailure = &metav1.Duration{Duration: 3 * time.Second}, v1alpha1.OnFailureRollback
 	s.Create(track)
 	s.waitHealthy(s.first)
-	lab.Update(s.Namespace, "web", func(track *v1alpha1.ImageTrack) { track.Spec.Rollout.Checks = []v1alpha1.Check{check} })
+	lab.Update(s.Namespace, "web", func(track *v1alpha1.ImageTrack) { track.Spec.Rollout.Checks = &[]v1alpha1.Check{check} })
 	return cluster.LogPods(s.t, s.Name, "app=web")
 }
 
@@ -148,7 +148,7 @@ func TestAnUnknownCheckHoldsPastTheTimeoutAndSamplesAreNotWritten(t *testing.T) 
 	s.prometheus.Intercept(lab.Fail(http.StatusServiceUnavailable))
 	lab.Update(s.Namespace, "web", func(track *v1alpha1.ImageTrack) {
 		rollout := track.Spec.Rollout
-		rollout.Checks[0], rollout.Timeout = s.errorsCheck(), &metav1.Duration{Duration: 5 * time.Second}
+		(*rollout.Checks)[0], rollout.Timeout = s.errorsCheck(), &metav1.Duration{Duration: 5 * time.Second}
 	})
 	s.waitFault(v1alpha1.ReasonCheckUnknown, "answered 503")
 	s.wantSamplesWithoutWrites(7)
@@ -202,7 +202,7 @@ func TestAPrometheusThatHangsHoldsUpNoOtherWorkloadAndNoRollback(t *testing.T) {
 	s.Create(track)
 	s.waitHealthy(s.first)
 	lab.Update(s.Namespace, "web", func(track *v1alpha1.ImageTrack) {
-		track.Spec.Rollout.Checks = []v1alpha1.Check{
+		track.Spec.Rollout.Checks = &[]v1alpha1.Check{
 			{Name: "errors", Prometheus: &v1alpha1.PrometheusCheck{URL: "http://" + host, Query: "1", Max: "1"}},
 		}
 	})
@@ -221,7 +221,7 @@ func TestAJobIsMadeOnlyFromAMarkedCronJobAndOnlyOnce(t *testing.T) {
 	s := newRolloutStage(t)
 	pods := s.start(s.statefulSet(2), s.track(v1alpha1.KindStatefulSet))
 	lab.Update(s.Namespace, "web", func(track *v1alpha1.ImageTrack) {
-		track.Spec.Rollout.Checks = []v1alpha1.Check{{Name: "smoke", Job: &v1alpha1.JobCheck{CronJob: "smoke"}}}
+		track.Spec.Rollout.Checks = &[]v1alpha1.Check{{Name: "smoke", Job: &v1alpha1.JobCheck{CronJob: "smoke"}}}
 	})
 	runs := cluster.LogPods(t, s.Name, "app=smoke")
 	endless := s.registry.Push("team/smoke:1", lab.Image{})
