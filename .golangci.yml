@@ -77,6 +77,7 @@ linters:
             - "**/internal/gitplan/*.go"
             - "**/internal/helmvalues/*.go"
             - "**/internal/ledger/*.go"
+            - "**/internal/memory/*.go"
             - "**/internal/overlay/*.go"
             - "**/internal/policy/*.go"
             - "**/internal/proposal/*.go"
@@ -94,6 +95,7 @@ linters:
             - imagetrack.dev/imagetrack/internal/helmvalues
             - imagetrack.dev/imagetrack/internal/image
             - imagetrack.dev/imagetrack/internal/ledger
+            - imagetrack.dev/imagetrack/internal/memory
             - imagetrack.dev/imagetrack/internal/overlay
             - imagetrack.dev/imagetrack/internal/plaintext
             - imagetrack.dev/imagetrack/internal/policy

@@ -84,7 +84,8 @@ func TestRelativeLinksAndAnchorsResolve(t *testing.T) {
 
 func TestABrokenLinkIsFound(t *testing.T) {
 	broken, _ := brokenLinks(t, fstest.MapFS{
-		"README.md": {Data: []byte("[a](docs/a.md#the-pin-command) [`b`](docs/b.md) [c](docs/a.md#comment) `[d](d)` [e](https://example.com) [f](docs)")},
+		"README.md": {Data: []byte("[a](docs/a.md#the-pin-command) [`b`](docs/b.md) [c](docs/a.md#comment) " +
+			"`[d](d)` [e](https://example.com) [f](docs)")},
 		"docs/a.md": {Data: []byte("# The `pin` command\n```\n# comment\n```\n## Twice\n" +
 			"## Twice\n[a](#twice-1) [b](#twice-2) [c](../README.md)\n\n[d]: gone.md\n")},
 	})

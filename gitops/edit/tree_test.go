@@ -398,19 +398,20 @@ func TestAnyTemplateGetsAVerdict(t *testing.T) {
 		if depth == 0 || random.IntN(3) == 0 {
 			return operands[random.IntN(len(operands))]
 		}
-		call := "(" + functions[random.IntN(len(functions))]
+		call := []string{functions[random.IntN(len(functions))]}
 		for range random.IntN(4) {
-			call += " " + expression(depth-1)
+			call = append(call, expression(depth-1))
 		}
-		return call + ")"
+		return "(" + strings.Join(call, " ") + ")"
 	}
 	shapes := []string{"{{ %s }}", "\nlabels:\n  v: {{ %s }}", "{{ $a = %s }}", "{{ with %s }}:{{ . }}{{ else }}\n@{{ end }}",
 		"{{ range $k, $a = %s }}{{ $a }}{{ end }}", "{{ range $k, $v := %s }}\n{{ $v }}{{ end }}", `{{ template "h" %s }}`}
 	for range 3000 {
-		body := "{{ $a := dict }}"
+		actions := []string{"{{ $a := dict }}"}
 		for range 1 + random.IntN(5) {
-			body += fmt.Sprintf(shapes[random.IntN(len(shapes))], expression(3))
+			actions = append(actions, fmt.Sprintf(shapes[random.IntN(len(shapes))], expression(3)))
 		}
+		body := strings.Join(actions, "")
 		files := chart(keyLeft, `{{ define "h" }}`+body+"{{ end }}"+body)
 		data, _ := files.Read("c/values.yaml")
 		result, err := edit.NewTree(files).Apply("c/values.yaml", data, devAndLatest(t))

@@ -81,7 +81,7 @@ func (in Input) judge() Plan {
 		return Plan{Judgement: Unjudged, Fault: fault(v1alpha1.ReasonHistoryOutOfSight,
 			"Branch %s has lost %s, and its last %d commits do not tell whether that was a revert. "+
 				"If it was, run: imagetrack rollback -n %s %s. Otherwise commit the pin again, or set spec.hold to it",
-				in.Tip.Branch, git.Digest.Short(), gitops.MaxLog, in.Track.Namespace, in.Track.Name)}
+			in.Tip.Branch, git.Digest.Short(), gitops.MaxLog, in.Track.Namespace, in.Track.Name)}
 	}
 	removed := len(replacements) > 0 || in.Past.Rewritten || in.Past.OutOfSight
 	if !removed || !Pushes(in.Track) {

@@ -161,3 +161,12 @@ func TestPollingDiesDownAfterAFailure(t *testing.T) {
 		w.settle(w.tags)
 	})
 }
+
+func TestARolloutWhosePodsHaveVanishedIsNotFinished(t *testing.T) {
+	b := newBench(2)
+	b.pass()
+	b.Pods = nil
+	if b.pass(); b.entry().Digest != newBuild || b.entry().Finished {
+		t.Errorf("the entry is %+v", b.entry())
+	}
+}

@@ -48,7 +48,8 @@ func (p *planner) judgeRollout(t *party, limits settings) {
 	switch {
 	case unchecked != "":
 		t.rolling(unchecked)
-	case w.Complete && len(unsoaked) == 0:
+	// The pods are read after the workload, and those that it counts may be gone by then.
+	case w.Complete && len(unsoaked) == 0 && (len(pods) > 0 || w.Replicas == 0):
 		p.finish(t, "")
 		return
 	case !w.Observed:
