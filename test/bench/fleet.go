@@ -179,7 +179,9 @@ func (f *fleet) settle() {
 	lab.Within(f.t, longestWait, "the tracks to settle", func() error {
 		f.waitForSilence()
 		var list v1alpha1.ImageTrackList
-		must(f.t, f.cluster.Client.List(f.t.Context(), &list))
+		if err := f.cluster.Client.List(f.t.Context(), &list); err != nil {
+			return err // A starved API server gives a long list up.
+		}
 		for _, track := range list.Items {
 			if history := track.Status.History; len(history) == 0 || !current[history[0].Digest] {
 				return fmt.Errorf("%s has not delivered its digest: %v", track.Name, track.Status.Conditions)
