@@ -121,6 +121,7 @@ func (s *Syncer) Dispatch(ctx context.Context, name string) (next time.Time, err
 		return next, err
 	}
 	groups, coming := s.group(ctx, tracks, repo.busy, rereadSecrets)
+	gathering := false
 	for key, g := range groups {
 		if repo.groups[key] == nil {
 			repo.groups[key] = &groupState{
@@ -133,12 +134,13 @@ func (s *Syncer) Dispatch(ctx context.Context, name string) (next time.Time, err
 		}
 		if due := state.due(name, g, coming, now); due.After(now) {
 			next = schedule.Earlier(next, due)
+			gathering = gathering || state.batcher.Waiting()
 			continue
 		}
 		repo.begin(state, g)
 		go s.run(ctx, name, g, tracks, state.memory, state.running)
 	}
-	if len(repo.busy) > 0 || next.Sub(now) < time.Second && !next.IsZero() {
+	if len(repo.busy) > 0 || gathering {
 		repo.notBefore = now.Add(time.Duration(len(tracks)) * listingCost)
 	}
 	// A track whose spec has just changed is in no group for a moment.

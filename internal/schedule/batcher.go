@@ -70,6 +70,9 @@ func (b *Batcher) Wait(backlog Backlog, now time.Time) time.Duration {
 	return 0
 }
 
+// Waiting reports whether the last answer of Wait was to wait.
+func (b *Batcher) Waiting() bool { return !b.waiting.IsZero() }
+
 // Committed notes a commit, and whether more pins had arrived by the time it landed.
 func (b *Batcher) Committed(more bool, now time.Time) {
 	b.committed = now

@@ -90,3 +90,16 @@ func TestARestlessTagIsDamped(t *testing.T) {
 		}
 	}
 }
+
+func TestABatcherSaysThatItWaitsHoweverLongItsGlances(t *testing.T) {
+	for _, tracks := range []int{10, 10_000} {
+		var b Batcher
+		now, stream := time.Unix(1_900_000_000, 0), Backlog{Tracks: tracks, Ready: streamSize}
+		if wait := b.Wait(stream, now); wait == 0 || !b.Waiting() {
+			t.Errorf("a stream among %d tracks waits for %s, and Waiting is %t", tracks, wait, b.Waiting())
+		}
+		if wait := b.Wait(stream, now.Add(streamPause)); wait != 0 || b.Waiting() {
+			t.Errorf("after its pause it waits for %s, and Waiting is %t", wait, b.Waiting())
+		}
+	}
+}
