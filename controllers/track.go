@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/fault"
@@ -44,7 +45,8 @@ func (r *trackReconciler) Reconcile(ctx context.Context, request ctrl.Request) (
 	case err != nil:
 		return ctrl.Result{}, trackstore.IgnoreOutdated(err)
 	default:
-		return ctrl.Result{RequeueAfter: wait}, nil
+		// Many routine polls fall due together, and a request or a rejection goes before them.
+		return ctrl.Result{RequeueAfter: wait, Priority: new(handler.LowPriority)}, nil
 	}
 }
 

@@ -81,9 +81,9 @@ func newLogger(out io.Writer, level, format string) (logr.Logger, error) {
 	options := &slog.HandlerOptions{Level: least}
 	switch format {
 	case "json":
-		return logr.FromSlogHandler(slog.NewJSONHandler(out, options)), nil
+		return logr.FromSlogHandler(operator.Lazy(slog.NewJSONHandler(out, options))), nil
 	case "text":
-		return logr.FromSlogHandler(slog.NewTextHandler(out, options)), nil
+		return logr.FromSlogHandler(operator.Lazy(slog.NewTextHandler(out, options))), nil
 	default:
 		return logr.Logger{}, fmt.Errorf("--log-format %q is unknown: use json or text", format)
 	}

@@ -176,8 +176,7 @@ func denies(response *http.Response) bool {
 
 func (a authorised) sendWith(request *http.Request, authorization string) (*http.Response, error) {
 	if authorization != "" {
-		request = request.Clone(request.Context())
-		request.Header.Set("Authorization", authorization)
+		request = withHeader(request, "Authorization", authorization)
 	}
 	return wire{a.session}.RoundTrip(request)
 }

@@ -46,29 +46,38 @@ func distinct(credentials []Credential) []Credential {
 	return result
 }
 
-// MatchPullSecret returns the credentials in a pull secret's data that apply to
-// repo, the most specific first, as the kubelet would try them. A malformed
-// entry is an error only if it applies and no other does.
-func MatchPullSecret(data map[string][]byte, repo image.Repository) ([]Credential, error) {
+// PullSecret is a pull secret's entries, by their keys as written. A malformed one is nil.
+type PullSecret map[string]*Credential
+
+// ParsePullSecret reads a pull secret's data.
+func ParsePullSecret(data map[string][]byte) (PullSecret, error) {
 	entries, err := configEntries(data)
-	if err != nil {
-		return nil, err
+	secret := PullSecret{}
+	for spelling, raw := range entries {
+		secret[spelling] = nil
+		if credential, ok := parseEntry(raw); ok {
+			secret[spelling] = &credential
+		}
 	}
+	return secret, err
+}
+
+// Match returns the credentials that apply to repo, the most specific first, as the
+// kubelet would try them. A malformed entry is an error only if it applies and no other does.
+func (entries PullSecret) Match(repo image.Repository) (credentials []Credential, err error) {
 	matching := map[string]string{}
 	for spelling := range entries {
 		if host, prefix := splitConfigKey(spelling); hostMatches(host, repo.Host) && strings.HasPrefix(repo.Path, prefix) {
 			matching[host+"/"+prefix+"\x00"+spelling] = spelling
 		}
 	}
-	var credentials []Credential
 	for _, rank := range slices.Backward(slices.Sorted(maps.Keys(matching))) {
-		credential, ok := parseEntry(entries[matching[rank]])
-		switch {
-		case !ok:
+		switch credential := entries[matching[rank]]; {
+		case credential == nil:
 			err = failure.New(ErrBadSecret, "the pull secret's entry for %s is malformed: "+
 				"give it username and password, or auth as the base64 of USER:PASSWORD", plaintext.Line(matching[rank], maxRemoteText))
-		case credential != Credential{}:
-			credentials = append(credentials, credential)
+		case *credential != Credential{}:
+			credentials = append(credentials, *credential)
 		}
 	}
 	if len(credentials) == 0 {

@@ -15,7 +15,11 @@ func match(t *testing.T, secretKey, config, name string) ([]Credential, error) {
 	t.Helper()
 	repo, err := image.ParseRepository(name)
 	must(t, err)
-	return MatchPullSecret(map[string][]byte{secretKey: []byte(config)}, repo)
+	secret, err := ParsePullSecret(map[string][]byte{secretKey: []byte(config)})
+	if err != nil {
+		return nil, err
+	}
+	return secret.Match(repo)
 }
 
 func TestPullSecretKeysMatchAsTheKubeletMatchesThem(t *testing.T) {

@@ -104,6 +104,7 @@ func (s *session) open(ctx context.Context, c call) (*http.Response, error) {
 	if err != nil {
 		return nil, failure.New(ErrRefused, "%s has no valid address: check the image's name and the endpoint", c.what)
 	}
+	request.Header.Set("User-Agent", userAgent)
 	if c.accept != "" {
 		request.Header.Set("Accept", c.accept)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -162,12 +163,24 @@ func rewind(request *http.Request) (*http.Request, bool) {
 	return again, err == nil
 }
 
+// withHeader returns a request with a header set. It copies no more than it must, as every poll comes here twice.
+func withHeader(request *http.Request, name, value string) *http.Request {
+	if request.Header.Get(name) == value {
+		return request
+	}
+	changed := *request
+	changed.Header = http.Header{}
+	maps.Copy(changed.Header, request.Header)
+	changed.Header.Set(name, value)
+	return &changed
+}
+
 // send makes one request, and ends it when nothing has moved for too long.
 func (w wire) send(original *http.Request, scheme string) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(original.Context())
-	request := original.Clone(ctx)
+	request := withHeader(original, "User-Agent", userAgent).WithContext(ctx)
+	request.URL = new(*request.URL)
 	request.URL.Scheme = scheme
-	request.Header.Set("User-Agent", userAgent)
 
 	patience := w.client.patience
 	if request.Method == http.MethodPut || request.Method == http.MethodPatch {

@@ -97,14 +97,14 @@ func (k keyring) accessTo(
 
 // pullCredentials returns a pull secret's entries for the registry, by the name that nodes use or else by its endpoint.
 func (k keyring) pullCredentials(ctx context.Context, name string, access registry.Access) ([]registry.Credential, error) {
-	data, err := k.secret(ctx, name)
+	entries, err := k.secrets.Credentials(ctx, k.track.Namespace, name, k.readSince)
 	if err != nil {
 		return nil, err
 	}
-	credentials, err := registry.MatchPullSecret(data, access.Repository)
+	credentials, err := entries.Match(access.Repository)
 	if err == nil && len(credentials) == 0 && access.Endpoint != "" {
 		dialled := image.Repository{Host: image.NormaliseHost(access.Endpoint), Path: access.Repository.Path}
-		credentials, err = registry.MatchPullSecret(data, dialled)
+		credentials, err = entries.Match(dialled)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("secret %s/%s: %w", k.track.Namespace, name, err)

@@ -114,6 +114,11 @@ func (p *poll) decide(ctx context.Context) policy.Decision {
 	p.signers, p.badSigner = p.readSigners(ctx)
 	p.err = cmp.Or(p.err, p.badSigner)
 
+	// The policy runs again for each answer that it lacks. This is all that it asks of an idle track.
+	if pin := p.track.Status.Pin; pin != nil && pin.Digest == in.Digest {
+		question := policy.Question{Topic: policy.Pullable, Digest: pin.Digest}
+		in.Answers[question] = p.answer(ctx, question)
+	}
 	in.Now = time.Now()
 	for {
 		decision, question := policy.Decide(in)

@@ -8,8 +8,8 @@ import (
 )
 
 // slotsPerPeriod is how many times a period has at which polls start. Waking up
-// costs more than a poll does, so a few start together.
-const slotsPerPeriod = 128
+// costs more than a poll does, so many start together.
+const slotsPerPeriod = 20
 
 // Slot returns the bounds of the period that holds now. Periods are offset by a
 // hash of the key, so that all tracks of one image poll together and share a

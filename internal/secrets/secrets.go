@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -14,6 +15,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"imagetrack.dev/imagetrack/internal/registry"
 
 	"imagetrack.dev/imagetrack/api/v1alpha1"
 	"imagetrack.dev/imagetrack/internal/ledger"
@@ -44,6 +47,8 @@ type entry struct {
 	err         error
 	data        map[string][]byte
 	pullSecrets []corev1.LocalObjectReference
+	// parsed is data as a pull secret, which all the tracks that name it then share.
+	parsed func() (registry.PullSecret, error)
 }
 
 // NewStore returns a store over an uncached reader.
@@ -54,33 +59,59 @@ func NewStore(reader client.Reader) *Store {
 
 // Data returns a Secret's data, as read at or after notBefore.
 func (s *Store) Data(ctx context.Context, namespace, name string, notBefore time.Time) (map[string][]byte, error) {
-	var secret corev1.Secret
-	keep := func(e *entry) { e.data = secret.Data }
-	e := s.get(ctx, key{"secret", client.ObjectKey{Namespace: namespace, Name: name}}, notBefore, &secret, keep)
+	e := s.secret(ctx, namespace, name, notBefore)
 	return e.data, e.err
+}
+
+// Credentials returns a pull secret's entries, as read at or after notBefore.
+func (s *Store) Credentials(ctx context.Context, namespace, name string, notBefore time.Time) (registry.PullSecret, error) {
+	e := s.secret(ctx, namespace, name, notBefore)
+	if e.err != nil {
+		return nil, e.err
+	}
+	entries, err := e.parsed()
+	if err != nil {
+		return nil, fmt.Errorf("secret %s/%s: %w", namespace, name, err)
+	}
+	return entries, nil
+}
+
+func (s *Store) secret(ctx context.Context, namespace, name string, notBefore time.Time) entry {
+	k := key{"secret", client.ObjectKey{Namespace: namespace, Name: name}}
+	return s.get(k, notBefore, func() (entry, error) {
+		var secret corev1.Secret
+		err := s.reader.Get(ctx, k.ObjectKey, &secret)
+		data := secret.Data
+		parse := func() (registry.PullSecret, error) { return registry.ParsePullSecret(data) }
+		return entry{data: data, parsed: sync.OnceValues(parse)}, err
+	})
 }
 
 // PullSecrets returns a ServiceAccount's pull secrets, as read at or after notBefore.
 func (s *Store) PullSecrets(ctx context.Context, namespace, name string, notBefore time.Time) ([]corev1.LocalObjectReference, error) {
-	var account corev1.ServiceAccount
-	keep := func(e *entry) { e.pullSecrets = account.ImagePullSecrets }
-	e := s.get(ctx, key{"service account", client.ObjectKey{Namespace: namespace, Name: name}}, notBefore, &account, keep)
+	k := key{"service account", client.ObjectKey{Namespace: namespace, Name: name}}
+	e := s.get(k, notBefore, func() (entry, error) {
+		var account corev1.ServiceAccount
+		err := s.reader.Get(ctx, k.ObjectKey, &account)
+		return entry{pullSecrets: account.ImagePullSecrets}, err
+	})
 	return e.pullSecrets, e.err
 }
 
-func (s *Store) get(ctx context.Context, k key, notBefore time.Time, object client.Object, keep func(*entry)) entry {
+func (s *Store) get(k key, notBefore time.Time, read func() (entry, error)) entry {
 	if e, ok := s.entries.Get(k); ok && !e.read.Before(notBefore) {
 		return e
 	}
-	e := entry{read: time.Now()}
-	switch err := s.reader.Get(ctx, k.ObjectKey, object); {
+	started := time.Now()
+	e, err := read()
+	switch {
 	case apierrors.IsNotFound(err):
-		e.err = fmt.Errorf("%s %s was %w: create it in the track's namespace, or correct its name", k.kind, k.ObjectKey, ErrNotFound)
+		const remedy = "create it in the track's namespace, or correct its name"
+		e = entry{err: fmt.Errorf("%s %s was %w: %s", k.kind, k.ObjectKey, ErrNotFound, remedy)}
 	case err != nil:
 		return entry{err: fmt.Errorf("%s %s %w: %w", k.kind, k.ObjectKey, ErrUnreadable, err)}
-	default:
-		keep(&e)
 	}
+	e.read = started
 	s.entries.Add(k, e)
 	return e
 }

@@ -49,7 +49,7 @@ func (b *bench) thousandTracks(t lab.T) {
 // idleRound sets the CPU of a round of polls against that of a client that only sends the HEADs.
 func (b *bench) idleRound(t lab.T) {
 	// The operator's polls fall on this many moments of an interval.
-	const rounds, moments = 3, 128
+	const rounds, moments = 3, 20
 	n := b.size(1000)
 	f := b.newGitFleet(t, n, n, b.interval(20*time.Second))
 	f.firstPins()
