@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -176,7 +177,9 @@ func (s *checkedStage) wantSamplesWithoutWrites(count int) {
 		}
 		return nil
 	})
-	if writes := s.operator.Writes(); len(writes) > 1 {
+	// Events follow from status, and that of the last change may still be on its way.
+	writes := slices.DeleteFunc(s.operator.Writes(), func(r lab.Request) bool { return strings.Contains(r.URI, "/events") })
+	if len(writes) > 1 {
 		s.t.Errorf("%d samples took the writes %v", count, writes)
 	}
 }
