@@ -48,6 +48,7 @@ func TestFluxAndTheTracksThatItAppliesNeverWaitForEachOther(t *testing.T) {
 	flux.WaitUntilApplied()
 
 	// The second image moves while Flux waits for the first.
+	end := flux.Prolong()
 	second := s.push(lab.NeverReady())
 	s.waitMessage("pod web-1 to stay Ready")
 	helper = s.registry.Push(helperTag, lab.Image{})
@@ -59,6 +60,7 @@ func TestFluxAndTheTracksThatItAppliesNeverWaitForEachOther(t *testing.T) {
 	if out, err := s.Command("reconcile", "helper", "--timeout=2s").CombinedOutput(); err == nil {
 		t.Errorf("reconcile ended well before the pin was running:\n%s", out)
 	}
+	end()
 	nodes.Behave(second, lab.Good())
 	s.waitHealthy(second)
 	s.WaitForHealthy("helper", helper)

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
@@ -23,6 +24,9 @@ type Flux struct {
 	ns   *Namespace
 	repo *Repo
 	path string
+
+	// prolonged keeps a health check from ending.
+	prolonged atomic.Bool
 
 	mu sync.Mutex
 	// checked is the last commit whose health check has ended, and waiting what holds up the one under way.
@@ -57,6 +61,13 @@ func (f *Flux) WaitUntilApplied() {
 	})
 }
 
+// Prolong keeps the next health check from ending until end is called. One that
+// starts at once can otherwise pass before the operator has seen what was applied.
+func (f *Flux) Prolong() (end func()) {
+	f.prolonged.Store(true)
+	return func() { f.prolonged.Store(false) }
+}
+
 func (f *Flux) run(ctx context.Context) {
 	var commit, checked string
 	var objects []*unstructured.Unstructured
@@ -65,7 +76,7 @@ func (f *Flux) run(ctx context.Context) {
 		if objects == nil {
 			commit, objects, err = f.applyNewerThan(ctx, checked)
 		}
-		if objects != nil {
+		if objects != nil && !f.prolonged.Load() {
 			if err = f.check(ctx, objects); err == nil {
 				checked, objects = commit, nil
 			}
